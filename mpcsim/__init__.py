@@ -1,0 +1,1 @@
+"""A model predictive control simulator for raise boring."""

@@ -1,0 +1,36 @@
+"""Numba compilation with one cache policy."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+from mpcsim.storage import cache_dir, source_key
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# NaN and infinity keep their meaning; only the order of sums is left to the compiler.
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+
+# Compiled code in a subpackage inlines code from these others.
+_INLINES = {"env": ("plant",), "control": ("plant", "learning"), "supervisor": ("plant", "learning")}
+
+
+def compiled(function: F) -> F:
+    """Compile on first call, and keep the result in the cache folder.
+
+    Numba notices edits only to a function's own file, so the folder is keyed by all the code that it may inline.
+    """
+    subpackage = function.__module__.split(".")[1]
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_dir() / "numba" / source_key(subpackage, *_INLINES.get(subpackage, ())))
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def jitable(function: F) -> F:
+    """Leave a function as plain Python, and let compiled code call it too."""
+    return cast(F, register_jitable(**_OPTIONS)(function))

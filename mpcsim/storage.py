@@ -1,0 +1,51 @@
+"""Atomic writes, content keys and the cache folder."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a draft path to write a file or a folder to; it becomes `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file atomically."""
+    with atomic(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def content_key(*parts: object) -> str:
+    """A short digest of JSON-like values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+@cache
+def source_key(*subpackages: str) -> str:
+    """A digest of the named subpackages' code, so that cached results die with the code that made them."""
+    digest = hashlib.sha256()
+    for name in subpackages:
+        for file in sorted((Path(__file__).parent / name).rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:20]
+
+
+def cache_dir() -> Path:
+    """Where compiled code and trained monitors are kept. It is always safe to delete."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("MPCSIM_CACHE") or home / "mpcsim")
