@@ -1,0 +1,149 @@
+"""A file as a grid of cells, before anything is known of their meaning."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import fastexcel
+import polars as pl
+
+from mpcsim.errors import InputError, suggestion
+from mpcsim.tables.mapping import Mapping
+
+HEAD_ROWS = 120
+_BLOCK_CHARS = 1 << 23
+_SAMPLE_BYTES = 1 << 20
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp932", "cp949", "cp950"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One way to see a file: a sheet of a workbook, or text split at one separator.
+
+    `batches(skip, width, wanted)` yields the rows after the first `skip`, with the `wanted` columns named by their
+    index, and "excess": above 0 for a row with cells beyond `width`, below 0 for one that is cut short.
+    """
+
+    head: list[list[str]]
+    batches: Callable[[int, int, list[int]], Iterator[pl.DataFrame]]
+    sheet: str | None = None
+    encoding: str | None = None
+    point_is_native: bool = True  # Whether 1.234 is a fraction unless the file shows otherwise.
+
+
+def open_grids(path: Path, mapping: Mapping) -> list[Grid]:
+    """Every way to see the file. The header decides between them."""
+    if path.suffix.lower() in _WORKBOOKS:
+        return _sheets(path, mapping.option("sheet"))
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return [Grid([list(pl.read_parquet_schema(path))], partial(_parquet_batches, path))]
+    encoding = mapping.option("encoding") or _encoding(path)
+    with path.open(encoding=encoding, errors="replace") as file:
+        text = file.read(4 * _SAMPLE_BYTES).lstrip("\ufeff")
+    grids = []
+    for separator in ",;\t|":
+        head = list(islice(_records(text, separator), HEAD_ROWS))
+        batches = partial(_text_batches, path, encoding, separator)
+        grids.append(Grid(head, batches, encoding=encoding, point_is_native=separator == ","))
+    return grids
+
+
+def _encoding(path: Path) -> str:
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+    while len(sample) > _SAMPLE_BYTES // 2 and sample[-1] > 0x7F:
+        sample = sample[:-2]  # A sample must not end inside a character.
+    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise InputError(f"{path}: not text in a known encoding. Save it as CSV or xlsx, or map encoding=NAME.")
+    return "utf_8" if match.encoding == "ascii" else match.encoding
+
+
+def _records(text: str, separator: str) -> Iterator[list[str]]:
+    """The rows of some text, up to a cell too long to be one."""
+    try:
+        yield from csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    except csv.Error:
+        return
+
+
+def _text_batches(
+    path: Path, encoding: str, separator: str, skip: int, width: int, wanted: list[int]
+) -> Iterator[pl.DataFrame]:
+    """Read block by block, so that memory does not grow with the columns that nobody wants."""
+    content = bytes(set(range(256)) - set(f'{separator}"\n'.encode()))
+    with path.open(encoding=encoding, errors="replace") as file:
+        if file.read(1) != "\ufeff":
+            file.seek(0)
+        row = len(list(islice(csv.reader(file, delimiter=separator, skipinitialspace=True), skip)))
+        while block := file.read(_BLOCK_CHARS) + file.readline():
+            data = block.encode()
+            skeleton = data.translate(None, content).replace(b'""', b"")
+            line = skeleton[: skeleton.find(b"\n") + 1]
+            regular = b'"' not in line and len(line) == width and skeleton == line * (len(skeleton) // width)
+            if regular and data.endswith(b"\n") and b' "' not in data[:4096]:
+                schema = {str(index): pl.String for index in range(width)}
+                cells = pl.scan_csv(data, has_header=False, separator=separator, schema=schema)
+                batch = cells.select(*map(str, wanted), excess=0).collect()
+            else:
+                batch = _ragged_batch(f"{path}", row, block, file, separator, width, wanted)
+            row += batch.height
+            yield batch
+
+
+def _ragged_batch(
+    where: str, row: int, block: str, rest: Iterator[str], separator: str, width: int, wanted: list[int]
+) -> pl.DataFrame:
+    """Polars pads short rows and trips on stray quotes, so blocks that may have either are split here."""
+    lines = io.StringIO(block).readlines()
+    source = (line for part in (lines, rest, ["\n"]) for line in part)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    rows: list[list[str | int]] = []
+    while reader.line_num < len(lines):
+        first = reader.line_num
+        try:
+            cells = next(reader)
+        except csv.Error:
+            cells = None
+        # A cell that holds whole rows is an unclosed quote, not a comment of several lines.
+        if cells is None or (reader.line_num > first + 1 and any(_swallows(c, separator, width) for c in cells)):
+            raise InputError(f'{where}, row {row + len(rows) + 1}: a quote (") is never closed. Close or remove it.')
+        excess = len(cells) - width
+        if excess > 0 and not "".join(cells[width:]).strip():
+            excess = 0
+        cells += [""] * -excess
+        rows.append([*[cells[index] for index in wanted], excess])
+    schema = pl.Schema({**{str(index): pl.String() for index in wanted}, "excess": pl.Int32()})
+    return pl.DataFrame(rows, schema=schema, orient="row")
+
+
+def _swallows(cell: str, separator: str, width: int) -> bool:
+    return cell.endswith("\n\n") or any(line.count(separator) >= width - 1 for line in cell.split("\n")[1:])
+
+
+def _sheets(path: Path, chosen: str | None) -> list[Grid]:
+    book = fastexcel.read_excel(path)
+    if chosen and chosen not in book.sheet_names:
+        raise InputError(f"{path} has no sheet {chosen!r}. {suggestion(chosen, book.sheet_names)}")
+    grids = []
+    for name in [chosen] if chosen else book.sheet_names:
+        cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        head = [[cell or "" for cell in row] for row in cells.head(HEAD_ROWS).rows()]
+        grids.append(Grid(head, partial(_sheet_batches, cells), sheet=name))
+    return grids
+
+
+def _sheet_batches(cells: pl.DataFrame, skip: int, width: int, wanted: list[int]) -> Iterator[pl.DataFrame]:
+    yield cells.slice(skip).select(*(pl.nth(index).alias(str(index)) for index in wanted), excess=0)
+
+
+def _parquet_batches(path: Path, skip: int, width: int, wanted: list[int]) -> Iterator[pl.DataFrame]:
+    cells = pl.scan_parquet(path, glob=False).select(*(pl.nth(index).alias(str(index)) for index in wanted), excess=0)
+    yield from cells.collect_batches(chunk_size=1 << 18)

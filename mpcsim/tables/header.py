@@ -1,0 +1,226 @@
+"""Find the header, and in it each wanted column and its unit."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from mpcsim.errors import InputError
+from mpcsim.tables.grid import Grid
+from mpcsim.tables.mapping import Column, Mapping
+from mpcsim.tables.units import choices, factor, is_unit, key, split_header
+
+_UNIT_TIMES = re.compile(r"(?P<unit>[^*]*?)\s*(?:\*\s*(?P<times>-?\d*\.?\d+(?:[eE][+-]?\d+)?)\s*(?P<area>.*))?")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A column of the file, and what turns its numbers into the product's unit."""
+
+    column: Column
+    index: int
+    header: str
+    unit: str = ""  # Empty when neither the map nor the file states one.
+    scale: float = 1.0
+    relative: bool = False  # A pressure that stands for a torque, with no factor to convert it.
+    unit_mapped: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the data start, and where each wanted column is."""
+
+    grid: Grid
+    skip: int
+    header: list[str]
+    sources: list[Source]
+    notes: list[str]
+
+
+def find_layout(where: str, grids: list[Grid], columns: Sequence[Column], mapping: Mapping, strict: bool) -> Layout:
+    """Match the wanted columns to the file's. When `strict`, doubt about an optional column is an error too."""
+    grid, row = _header_row(where, grids, columns, mapping)
+    header = [" ".join(cell.split()) for cell in grid.head[row]]
+    where = f"{where}, row {row + 1}"
+    found = _match(header, columns, mapping)
+    notes = []
+    for column in columns:
+        names = [header[index] for index, _ in found[column]]
+        mapped = column.name in mapping.sources
+        for text in mapping.sources.get(column.name, []):
+            if not _named(text, header, column):
+                raise InputError(f"{where}: no column {text!r}. {_nearest(text, header)}")
+        if len(names) > 1 and not (column.many and (mapped or column.unit != "s" or _date_and_clock(names))):
+            doubt = f"{_listed(names)} could each be {column.plain_name}"
+            way_out = f"Map {column.plain_name}=COLUMN once, by its name or its number (#{found[column][0][0] + 1})."
+            if strict or mapped or column.required:
+                raise InputError(f"{where}: {doubt}. {way_out}")
+            notes.append(f"{doubt}, so none was read. {way_out}")
+            found[column] = []
+    _check_absent(where, header, found, mapping, strict)
+    unit_row, skip = _unit_row(grid.head, row, found)
+    sources = [
+        _source(where, column, index, header[index], given, unit_row.get(index, ""), strict)
+        for column in columns
+        for index, given in found[column]
+    ]
+    return Layout(grid, skip, header, sources, notes)
+
+
+Found = dict[Column, list[tuple[int, str]]]  # For each wanted column: indices, with the unit that the map gives.
+
+
+def _header_row(where: str, grids: list[Grid], columns: Sequence[Column], mapping: Mapping) -> tuple[Grid, int]:
+    """The first row that names the most wanted columns, or else the one with the most words."""
+    chosen = mapping.option("header")
+    scored = []
+    for grid in grids:
+        for row, cells in enumerate(grid.head[:100]):
+            words = [cell if re.search(r"[^\W\d_]", cell) else "" for cell in cells]
+            if (any(cells) and row + 1 == int(chosen)) if chosen else any(words):
+                named = sum(bool(hits) for hits in _match(words, columns, mapping).values())
+                scored.append((named, sum(map(bool, words)), -row, grid))
+    if not scored:
+        raise InputError(
+            f"{where}: no header in {f'row {chosen}' if chosen else 'the first 100 rows'}. Name the columns."
+        )
+    named, _, row, grid = max(scored, key=lambda score: score[:3])
+    needed = sum(column.required for column in columns)
+    sheets = dict.fromkeys(other.sheet for count, _, _, other in scored if other.sheet and count >= max(needed, 1))
+    if len(sheets) > 1:
+        raise InputError(f"{where}: sheets {_listed(list(sheets))} each hold such a table. Map sheet=NAME.")
+    return grid, min(-at for count, _, at, other in scored if other is grid and count == named) if named else -row
+
+
+def _match(header: list[str], columns: Sequence[Column], mapping: Mapping) -> Found:
+    found = {
+        column: [hit for text in mapping.sources.get(column.name, []) for hit in _named(text, header, column)]
+        for column in columns
+    }
+    taken = {index for hits in found.values() for index, _ in hits} | _ignored(header, mapping)
+    free = [(index, cell) for index, cell in enumerate(header) if cell and index not in taken]
+    for column in columns:
+        if column.name not in mapping.sources:
+            names = {key(name) for name in (column.name, column.plain_name, *column.aliases)}
+            for index, cell in free:
+                name = key(split_header(cell, column.unit or "")[0])
+                if name in names or key(cell) in names or (column.many and name.rstrip("0123456789") in names):
+                    found[column].append((index, ""))
+    return found
+
+
+def _named(text: str, header: list[str], column: Column | None = None) -> list[tuple[int, str]]:
+    """The columns that `COLUMN[:UNIT]` names: exactly, by number, loosely, without the unit, or as a glob."""
+    target = (column and column.unit) or ""
+    for name, unit in ((text, ""), text.rpartition(":")[::2]):
+        name = " ".join(name.split())
+        glob = name.casefold().replace("[", "[[]")
+        cells = list(enumerate(header))
+        if re.fullmatch(r"#\d+", name) and 0 < int(name[1:]) <= len(header):
+            return [(int(name[1:]) - 1, unit.strip())]
+        hits = [index for index, cell in cells if name and cell == name]
+        if not hits and ("*" in name or "?" in name):
+            hits = [index for index, cell in cells if cell and fnmatchcase(cell.casefold(), glob)]
+        elif not hits and key(name) and (unit or ":" not in name):
+            hits = [index for index, cell in cells if key(cell) == key(name)]
+            hits = hits or [index for index, cell in cells if key(split_header(cell, target)[0]) == key(name)]
+        if hits:
+            return [(index, unit.strip()) for index in hits]
+    return []
+
+
+def _ignored(header: list[str], mapping: Mapping) -> set[int]:
+    return {index for text in mapping.options.get("ignore", []) for index, _ in _named(text, header)}
+
+
+def _date_and_clock(names: list[str]) -> bool:
+    return sorted(key(split_header(name, "")[0]) for name in names) == ["date", "time"]
+
+
+def _check_absent(where: str, header: list[str], found: Found, mapping: Mapping, strict: bool) -> None:
+    """Refuse a missing required column and, when `strict`, a header that nearly names a missing optional one."""
+    taken = {index for hits in found.values() for index, _ in hits} | _ignored(header, mapping)
+    spare = [cell for index, cell in enumerate(header) if cell and index not in taken]
+    for column in (column for column, hits in found.items() if not hits and (strict or column.required)):
+        name = column.plain_name
+        for cell in spare:
+            if _resembles(cell, column):
+                other = "" if column.required else f", or ignore={cell}"
+                raise InputError(
+                    f"{where}: is {cell!r} the {column.name} column? Rename it, or map {name}={cell}{other}."
+                )
+        if column.required:
+            raise InputError(
+                f"{where}: no {column.name} column among {_listed(header)}. Add one, or map {name}=COLUMN."
+            )
+
+
+def _resembles(cell: str, column: Column) -> bool:
+    name, unit = split_header(cell, column.unit or "")
+    words = {key(word) for word in re.split(r"[\W_]+", name)}
+    for known in map(key, (column.name, column.plain_name, *column.aliases)):
+        if len(known) > 2 and (known in words or (len(known) > 6 and known in key(name))):
+            return True
+        # With a fitting unit beside it, one wrong letter in three is enough.
+        cutoff = 0.65 if factor(unit, column.unit or "") else 0.78
+        if sorted(known) == sorted(key(name)) or difflib.get_close_matches(known, [key(name), key(cell)], 1, cutoff):
+            return True
+    return False
+
+
+def _unit_row(head: list[list[str]], row: int, found: Found) -> tuple[dict[int, str], int]:
+    """The units below the header, if there are any, and the number of rows above the data."""
+    below = next((at for at in range(row + 1, len(head)) if "".join(head[at]).strip()), None)
+    if below is not None:
+        numeric = {index for column, hits in found.items() for index, _ in hits if column.unit is not None}
+        cells = {index: cell.strip() for index, cell in enumerate(head[below]) if index in numeric}
+        has_number = any(re.match(r"[-+.,]?\d", cell) and not is_unit(cell) for cell in cells.values())
+        if not has_number and any(is_unit(cell) or cell[:1] in ("(", "[") for cell in cells.values()):
+            return {index: cell.strip("()[] ") for index, cell in cells.items() if key(cell)}, below + 1
+    return {}, row + 1
+
+
+def _source(where: str, column: Column, index: int, header: str, given: str, below: str, strict: bool) -> Source:
+    """Settle a column's unit: the map's, else the file's, else none."""
+    target = column.unit
+    if target is None:
+        return Source(column, index, header)
+    where = f"{where}, column {header!r}"
+    way_out = f"map {column.plain_name}={header or f'#{index + 1}'}:"
+    parts = _UNIT_TIMES.fullmatch(given)
+    if not parts or float(parts["times"] or 1) == 0:
+        raise InputError(f"{where}: {given!r} is no unit. Write it as kN, kN*2 or bar*0.12m2.")
+    above = split_header(header, target)[1]
+    if not parts["unit"] and is_unit(above) and is_unit(below) and factor(above, target) != factor(below, target):
+        raise InputError(
+            f"{where}: the header says {above} and the row below says {below}. To settle it, {way_out}UNIT."
+        )
+    unit = parts["unit"] or (above if is_unit(above) or not below else below)
+    times, area = float(parts["times"] or 1), factor(parts["area"] or "", "m2")
+    pressure_mpa = factor(unit, "MPa")
+    if pressure_mpa and target == "kN":
+        if not area:
+            raise InputError(f"{where} is a pressure. Give the cylinders' total area: {way_out}{unit}*0.12m2.")
+        return Source(column, index, header, unit, 1e3 * pressure_mpa * times * area)
+    if parts["area"]:
+        raise InputError(f"{where}: {given!r} is no unit of {column.plain_name}. Only a force takes an area.")
+    if pressure_mpa and target == "kN·m":
+        return Source(column, index, header, unit, times, relative=not parts["times"])
+    if scale := factor(unit, target):
+        return Source(column, index, header, unit, scale * times, unit_mapped=bool(given))
+    # Brackets also hold remarks, such as ROP(1 ft) or Shore (C-2). Only a strict read refuses those.
+    is_other = is_unit(unit) and not unit[0].isdigit()
+    if parts["unit"] or (unit and target and (strict or is_other)):
+        raise InputError(f"{where}: {unit!r} is no unit of {column.plain_name}. Use {choices(target)}: {way_out}UNIT.")
+    return Source(column, index, header, target if parts["times"] else "", times)
+
+
+def _nearest(name: str, header: list[str]) -> str:
+    nearest = difflib.get_close_matches(name, header, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"The columns are {_listed(header)}."
+
+
+def _listed(names: list[str]) -> str:
+    named = [repr(name[:40]) for name in names if name]
+    return ", ".join(named[:12]) + (f" and {len(named) - 12} more" if len(named) > 12 else "")
