@@ -1,0 +1,110 @@
+"""The cutter paper's cost-sensitive support vector machine, with a Gaussian kernel."""
+
+import warnings
+from itertools import combinations
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from mpcsim.arrays import Floats, Ints
+from mpcsim.learning.base import Classifier, ClassWeight, Seed
+from mpcsim.learning.inputs import require_count
+from mpcsim.learning.kernel_machine import Gamma, KernelMachine, KernelProblem, LandmarkCount, Standardize
+from mpcsim.learning.landmarks import choose_landmarks
+from mpcsim.learning.squared_hinge import fit_squared_hinge
+
+_MOST_NEWTON_STEPS = 100
+
+
+class KSVMClassifier(KernelMachine, Classifier):
+    """A support vector machine. `class_weight` maps labels to factors on C, or is "balanced".
+
+    Given a number for `gamma`, on small data it is scikit-learn's `SVC`. With `gamma="scale"` it first standardises the
+    inputs; `standardize` forces that on or off. `landmarks` is the most centres to keep, and libsvm fits up to that
+    many rows. "auto" uses libsvm up to 4,000 rows, and the squared hinge on 800 centres beyond. `max_iter` bounds each
+    solver.
+
+    Fitted: `expansion_`, with one output for each pair of classes, `exact_`, `converged_` and `n_iter_`.
+
+    >>> KSVMClassifier(C=500, gamma=0.907, class_weight={1: 3}).fit(X, y).predict(X)  # doctest: +SKIP
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        gamma: Gamma = "scale",
+        class_weight: ClassWeight = None,
+        standardize: Standardize = "auto",
+        landmarks: LandmarkCount = "auto",
+        max_iter: int = 1_000_000,
+        random_state: Seed = 0,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.class_weight = class_weight
+        self.standardize = standardize
+        self.landmarks = landmarks
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _fit(self, X: Floats, labels: Ints, costs: Floats) -> None:
+        require_count("max_iter", self.max_iter, 2**31 - 1)
+        problem = self._problem(X)
+        self.exact_ = self.converged_ = problem.exact and self._fit_exactly(problem, labels)
+        if self.exact_:
+            return
+        # An unfinished libsvm fit can be worse than chance, so landmarks take its place.
+        self.converged_ = self._fit_on_landmarks(problem, labels, costs) and not problem.exact
+        if not self.converged_:
+            cause = (
+                f"libsvm did not converge in {self.max_iter:,} iterations, so the model was fitted on landmarks"
+                if problem.exact
+                else f"The fit on landmarks did not converge in {self.n_iter_} steps"
+            )
+            warnings.warn(f"{cause}. Lower C or scale the inputs.", ConvergenceWarning, stacklevel=3)
+
+    def _pairs(self) -> list[tuple[int, int]]:
+        """The classes that each output tells apart. Positive means the second."""
+        return list(combinations(range(len(self.classes_)), 2))
+
+    def _fit_exactly(self, problem: KernelProblem, labels: Ints) -> bool:
+        class_weight = dict(enumerate(self.class_weight_))
+        # libsvm draws a seed even though it uses none here; a fixed one leaves the global generator alone.
+        svc = SVC(C=problem.C, gamma=problem.gamma, class_weight=class_weight, max_iter=self.max_iter, random_state=0)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svc.fit(problem.points, labels)
+        if svc.fit_status_:
+            return False
+        owners = labels[svc.support_]
+        weights = np.column_stack(
+            [svc.dual_coef_[b - 1] * (owners == a) + svc.dual_coef_[a] * (owners == b) for a, b in self._pairs()]
+        )
+        sign = 1.0 if len(self.classes_) == 2 else -1.0  # SVC turns libsvm's sign round only for two classes.
+        self.expansion_ = problem.expansion(svc.support_vectors_, sign * weights, sign * svc.intercept_)
+        self.n_iter_ = max(int(svc.n_iter_.max()), 1)
+        return True
+
+    def _fit_on_landmarks(self, problem: KernelProblem, labels: Ints, costs: Floats) -> bool:
+        landmarks = choose_landmarks(problem.points, labels, problem.landmarks, problem.gamma, self._generator())
+        most_steps = min(self.max_iter, _MOST_NEWTON_STEPS)
+        fits = []
+        for first, second in self._pairs():
+            rows = (labels == first) | (labels == second)
+            signs = np.where(labels[rows] == second, 1.0, -1.0)
+            fits.append(fit_squared_hinge(landmarks, problem.points[rows], signs, problem.C * costs[rows], most_steps))
+        weights = np.column_stack([fit.weights for fit in fits])
+        self.expansion_ = problem.expansion(landmarks.centres, weights[:-1], weights[-1])
+        self.n_iter_ = max(fit.steps for fit in fits)
+        return all(fit.converged for fit in fits)
+
+    def _outputs(self, X: Floats) -> Floats:
+        duels = self.expansion_.score(X)
+        if len(self.classes_) == 2:
+            return duels
+        first, second = np.eye(len(self.classes_))[np.transpose(self._pairs())]
+        votes = (duels > 0) @ second + (duels <= 0) @ first
+        margins = duels @ (second - first)
+        # As in SVC, the margins break ties and can never outweigh a vote.
+        return np.asarray(votes + margins / (3.0 * (np.abs(margins) + 1.0)))
