@@ -1,1 +1,46 @@
-"""A model predictive control simulator for raise boring."""
+"""A model predictive control simulator for raise boring. Importing it registers `mpcsim/Reaming-v0`."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mpcsim.errors import InputError
+from mpcsim.registration import register
+from mpcsim.version import __version__
+
+if TYPE_CHECKING:
+    from mpcsim.env import Panel
+    from mpcsim.scenario import Scenario, load_scenario, operating_point
+
+# Each name is imported on first use, so that nobody waits for a library that they do not need.
+_HOMES = {
+    "Panel": "env",
+    "Scenario": "scenario",
+    "load_scenario": "scenario",
+    "operating_point": "scenario",
+}
+
+__all__ = [
+    "InputError",
+    "Panel",
+    "Scenario",
+    "__version__",
+    "load_scenario",
+    "operating_point",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mpcsim' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"mpcsim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
+
+
+# Gymnasium alone takes longer to import than `mpcsim --help` may. Commands register when they import `mpcsim.env`.
+if [Path(program).stem for program in sys.argv[:1]] != ["mpcsim"]:
+    register()

@@ -1,0 +1,1 @@
+"""The reaming physics: cutting, wear, string, faults, sensors and costs."""

@@ -1,0 +1,59 @@
+"""From a name, a TOML file and a geology table to a Scenario."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pydantic import ValidationError
+
+from mpcsim.errors import InputError
+from mpcsim.scenario.layer import Layer
+from mpcsim.scenario.model import MAX_LAYERS, LayerError, Scenario
+from mpcsim.settings import locate, overridden, read_toml
+
+ScenarioLike: TypeAlias = str | Path | Scenario
+
+
+def load_scenario(
+    scenario: ScenarioLike = "layered",
+    geology: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Scenario:
+    """Load a scenario by name or path.
+
+    `geology` is a table that replaces its layers. `overrides` sets dotted keys, as in `{"raise.diameter_m": 3.1}`.
+    """
+    if isinstance(scenario, Scenario):
+        if geology is None and not overrides:
+            return scenario
+        source, folder, data = scenario.name, Path(), scenario.to_dict()
+    else:
+        path = locate("envs", scenario)
+        source, folder, data = str(scenario), path.parent, {"name": path.stem} | read_toml(path)
+
+    table = None if geology is None else Path(geology)
+    if table is not None:
+        data |= {"name": f"{data['name']} rig, {table.stem}"[:200], "description": ""}
+    elif isinstance(data.get("geology"), str):
+        table = folder / data["geology"]
+    rows = {} if table is None else _read_layers(table)
+    if table is not None:
+        data["geology"] = [layer.to_dict() for layer in rows.values()]
+    data = overridden(data, overrides or {})
+    try:
+        return Scenario.model_validate(data)
+    except ValidationError as error:
+        cause = error.errors()[0].get("ctx", {}).get("error")
+    for row, layer in reversed(rows.items()):
+        if isinstance(cause, LayerError) and layer == cause.layer:
+            raise InputError(f"{table}, row {row} ({layer.span}): {cause.problem}")
+    return Scenario.parse(data, source)
+
+
+def _read_layers(table: Path) -> dict[int, Layer]:
+    from mpcsim.scenario.geology_table import read_geology_rows  # Polars is slow to import
+
+    rows = read_geology_rows(table)
+    if len(rows) > MAX_LAYERS:
+        raise InputError(f"{table}: {len(rows)} layers is past the limit of {MAX_LAYERS}. Merge thin ones.")
+    return {row: Layer.parse(cells, f"{table}, row {row}") for row, cells in rows}
