@@ -10,24 +10,48 @@ from mpcsim.registration import register
 from mpcsim.version import __version__
 
 if TYPE_CHECKING:
+    from mpcsim.control import Controller, make_controller
     from mpcsim.env import Panel
     from mpcsim.scenario import Scenario, load_scenario, operating_point
+    from mpcsim.study.loop import Interrupted, simulate
+    from mpcsim.study.run import Run
+    from mpcsim.study.run_folder import load_run, save_run
+    from mpcsim.supervisor.loading import make_supervisor
+    from mpcsim.supervisor.wrapper import Supervised
 
 # Each name is imported on first use, so that nobody waits for a library that they do not need.
 _HOMES = {
+    "Controller": "control",
+    "make_controller": "control",
     "Panel": "env",
+    "Interrupted": "study.loop",
+    "simulate": "study.loop",
+    "Run": "study.run",
+    "load_run": "study.run_folder",
+    "save_run": "study.run_folder",
+    "make_supervisor": "supervisor.loading",
+    "Supervised": "supervisor.wrapper",
     "Scenario": "scenario",
     "load_scenario": "scenario",
     "operating_point": "scenario",
 }
 
 __all__ = [
+    "Controller",
     "InputError",
+    "Interrupted",
     "Panel",
+    "Run",
     "Scenario",
+    "Supervised",
     "__version__",
+    "load_run",
     "load_scenario",
+    "make_controller",
+    "make_supervisor",
     "operating_point",
+    "save_run",
+    "simulate",
 ]
 
 

@@ -14,7 +14,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
 
 # Compiled code in a subpackage inlines code from these others.
-_INLINES = {"env": ("plant",), "control": ("plant", "learning"), "supervisor": ("plant", "learning")}
+_INLINES = {"env": ("plant",), "control": ("plant", "env", "learning"), "supervisor": ("plant",)}
 
 
 def compiled(function: F) -> F:

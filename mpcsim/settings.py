@@ -11,7 +11,8 @@ from pydantic_core import ErrorDetails
 
 from mpcsim.errors import InputError, suggestion
 
-PresetKind = Literal["envs", "controllers"]
+PresetKind = Literal["scenario", "controller", "supervisor"]
+_FOLDERS = {"scenario": "envs", "controller": "controllers", "supervisor": "controllers/supervisors"}
 MAX_TOML_BYTES = 5_000_000
 
 
@@ -45,6 +46,22 @@ class Settings(BaseModel):
         """Every setting, in a form that JSON and TOML can hold."""
         return self.model_dump(mode="json", exclude_none=True)
 
+    def to_commented_toml(self) -> str:
+        """Every setting as TOML, under a comment that says what it means. Those that are not set are commented out."""
+        import tomli_w
+
+        data, lines, tables = self.to_dict(), [], []
+        for name, field in type(self).model_fields.items():
+            key, value = field.alias or name, getattr(self, name)
+            if isinstance(value, Settings):
+                tables.append(f"\n[{key}]\n{value.to_commented_toml()}")
+            elif isinstance(value, tuple) and value and isinstance(value[0], Settings):
+                tables += [f"\n[[{key}]]\n{tomli_w.dumps(row)}" for row in data[key]]
+            else:
+                lines.append(f"# {field.description}\n" if field.description else "")
+                lines.append(tomli_w.dumps({key: data[key]}) if key in data else f"# {key} =\n")
+        return "".join(lines + tables)
+
 
 def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
@@ -72,8 +89,8 @@ def _keys(model: type[BaseModel]) -> Iterable[str]:
 def presets(kind: PresetKind) -> dict[str, Path]:
     """The shipped TOML files by name: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent
-    folder = package / "presets" / kind
-    return {file.stem: file for file in sorted((folder if folder.is_dir() else package.parent / kind).glob("*.toml"))}
+    root = package / "presets" if (package / "presets").is_dir() else package.parent
+    return {file.stem: file for file in sorted((root / _FOLDERS[kind]).glob("*.toml"))}
 
 
 def locate(kind: PresetKind, name: str | Path) -> Path:
@@ -85,8 +102,7 @@ def locate(kind: PresetKind, name: str | Path) -> Path:
         return path
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path}: no such file. Check the path.")
-    noun = "scenario" if kind == "envs" else "controller"
-    raise InputError(f"Unknown {noun} {str(name)!r}. {suggestion(str(name), shipped)}")
+    raise InputError(f"Unknown {kind} {str(name)!r}. {suggestion(str(name), shipped)}")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

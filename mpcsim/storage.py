@@ -1,8 +1,10 @@
 """Atomic writes, content keys and the cache folder."""
 
 import hashlib
+import itertools
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -22,6 +24,17 @@ def atomic(path: Path) -> Iterator[Path]:
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         draft.unlink(missing_ok=True)
+
+
+def free_path(path: Path) -> Path:
+    """`path`, or the first of `path-2`, `path-3`... that does not exist."""
+    candidates = (path.with_name(f"{path.name}-{n}") if n > 1 else path for n in itertools.count(1))
+    return next(candidate for candidate in candidates if not candidate.exists())
+
+
+def file_name(text: str) -> str:
+    """A user's name for something, made safe as part of a path."""
+    return re.sub(r"[^\w]+", "-", text).strip("-")[:60] or "unnamed"
 
 
 def write_text(path: Path, text: str) -> None:

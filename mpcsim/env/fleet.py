@@ -12,6 +12,7 @@ from mpcsim.errors import InputError
 from mpcsim.jit import compiled
 from mpcsim.plant.channels import CURRENTS
 from mpcsim.plant.constants import as_record, constants, layer_table
+from mpcsim.plant.cutters import break_cutter
 from mpcsim.plant.state import CUTTER, RUNNING, STATE
 from mpcsim.plant.step import advance, begin, total_cost
 from mpcsim.scenario import Scenario
@@ -85,13 +86,14 @@ class Fleet:
         observations = Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, (len(OBSERVATION_FIELDS),), np.float32)
         return observations, Box(-1.0, 1.0, (2,), np.float32)
 
-    def begin(self, index: int, rng: np.random.Generator) -> Floats:
+    def begin(self, index: int, rng: np.random.Generator, wear: float | None = None) -> Floats:
         """Start a new raise in new ground, and return its first observation."""
-        key, start_m, end_m, wear = rng.integers(2**63), 0.0, self.c.length_m, self.c.initial_wear
+        key, start_m, end_m, usual_wear = rng.integers(2**63), 0.0, self.c.length_m, self.c.initial_wear
         if self.section_m is not None:
             length_m = min(self.section_m, self.c.length_m)
             start_m = rng.uniform(0, self.c.length_m - length_m)
-            end_m, wear = start_m + length_m, rng.uniform(0, 0.8)
+            end_m, usual_wear = start_m + length_m, rng.uniform(0, 0.8)
+        wear = float(usual_wear if wear is None else wear)
         self.states[index] = 0
         state = self.states[index]
         state["key"], state["start_m"], state["end_m"] = key, start_m, end_m
@@ -125,3 +127,7 @@ class Fleet:
         if np.any(self.states["ending"][which] == _UNSTARTED):
             raise ResetNeeded("Call reset() before changing cutters.")
         self.states["change_wanted"][which] = 1
+
+    def break_cutter(self, index: int, cutter: int) -> None:
+        """Break a cutter of one raise, counting from the axis: for training and testing monitors."""
+        break_cutter(self.states, self._record, self.cutters, index, cutter)

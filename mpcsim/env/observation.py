@@ -75,6 +75,8 @@ class Reading(NamedTuple):
 class Panel:
     """A rig's control panel: reads observations, and writes actions, in rpm and kN."""
 
+    observation_shape = (len(OBSERVATION_FIELDS),)
+
     def __init__(self, scenario: Scenario) -> None:
         self._c = constants(scenario.surveyed())
         self.speed_limit_rpm: float = self._c.speed_limit_rpm

@@ -27,7 +27,8 @@ class ReamingEnv(gym.Env[Floats, Floats]):
     Start
         Unloaded at the bottom. With `section_m`, on a random section of that length, with random wear.
     End
-        Terminated at the top, or by a broken rod, a wrecked head or a day without progress. Truncated at the time limit.
+        Terminated at the top, or by a broken rod, a wrecked head or a day without progress.
+        Truncated at the time limit.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012

@@ -3,7 +3,7 @@
 import math
 
 from mpcsim.arrays import Record
-from mpcsim.jit import jitable
+from mpcsim.jit import compiled, jitable
 from mpcsim.plant import draws, laws
 
 # Successive cutters sit a golden angle apart, which balances a sound head.
@@ -85,3 +85,10 @@ def wear_down(s: Record, c: Record, cutters: Record) -> None:
             fail(s, c, cutters, i)
     _sum_up(s, c, cutters)
     s.cost_cutters_used += c.cutter_set * (s.wear - before)
+
+
+@compiled
+def break_cutter(states: Record, constants: Record, cutters: Record, index: int, cutter: int) -> None:
+    """`fail`, for Python to call on one of several raises."""
+    fail(states[index], constants[0], cutters[index], cutter)
+    _sum_up(states[index], constants[0], cutters[index])

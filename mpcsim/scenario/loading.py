@@ -28,7 +28,7 @@ def load_scenario(
             return scenario
         source, folder, data = scenario.name, Path(), scenario.to_dict()
     else:
-        path = locate("envs", scenario)
+        path = locate("scenario", scenario)
         source, folder, data = str(scenario), path.parent, {"name": path.stem} | read_toml(path)
 
     table = None if geology is None else Path(geology)

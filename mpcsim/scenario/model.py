@@ -79,7 +79,7 @@ class Scenario(Settings):
         if point.penetration_mm > 0.9 * insert_mm:
             raise LayerError(
                 layer,
-                f"Eq. 21 gives {point.penetration_mm:.1f} mm a revolution, too near the insert height of {insert_mm:g} mm. "
+                f"Eq. 21 gives {point.penetration_mm:.1f} mm a revolution, too near the inserts' {insert_mm:g} mm. "
                 "Raise cutting.max_penetration_mm or specific_energy_kwh_m3, or lower head.cutters.",
             )
         least_kn = _LEAST_FORCE_SHARE * point.force_kn

@@ -1,0 +1,1 @@
+"""The closed loop, saved runs, studies, statistics, tuning and RL training."""

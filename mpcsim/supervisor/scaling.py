@@ -7,6 +7,7 @@ import numpy as np
 
 from mpcsim.arrays import Floats
 from mpcsim.errors import InputError
+from mpcsim.jit import compiled
 
 _FENCE_IQR = 3.0
 _ROUNDING = 1e-10
@@ -54,5 +55,14 @@ class TukeyScaler:
         values = as_table(values, "values")
         if values.shape[1] != len(self.low):
             raise InputError(f"values: there are {values.shape[1]} columns. Give the {len(self.low)} used in training.")
-        width = self.high - self.low
-        return np.asarray((np.clip(values, self.low, self.high) - self.low) / np.where(width > 0, width, 1.0))
+        return self.transform_one(values)
+
+    def transform_one(self, row: Floats) -> Floats:
+        """`transform` without its checks, for the live supervisor."""
+        return _scaled(row, self.low, self.high)
+
+
+@compiled
+def _scaled(values: Floats, low: Floats, high: Floats) -> Floats:
+    width = high - low
+    return np.asarray((np.minimum(np.maximum(values, low), high) - low) / np.where(width > 0, width, 1.0))

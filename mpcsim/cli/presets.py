@@ -1,0 +1,60 @@
+"""`mpcsim list` and `mpcsim show`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mpcsim.errors import InputError, suggestion
+
+if TYPE_CHECKING:
+    from mpcsim.settings import PresetKind
+
+_KINDS: "tuple[PresetKind, ...]" = ("scenario", "controller", "supervisor")
+
+
+def list_presets() -> None:
+    """List the shipped scenarios, controllers, supervisors and rocks."""
+    from mpcsim.scenario.rocks import ROCKS
+    from mpcsim.settings import presets, read_toml
+
+    for kind in _KINDS:
+        print(f"{kind.capitalize()}s")
+        for name, path in presets(kind).items():
+            print(f"  {name:<14}{read_toml(path).get('description', '')}")
+        print()
+    print(f"Rocks\n  {', '.join(ROCKS)}")
+
+
+def show(
+    name: Annotated[str, typer.Argument(help="A name from `mpcsim list`.")],
+    full: Annotated[bool, typer.Option("--full", help="Print every setting, with its meaning.")] = False,
+) -> None:
+    """Print a preset as TOML, to copy and edit."""
+    import tomli_w
+
+    from mpcsim.scenario.rocks import ROCKS
+    from mpcsim.settings import presets
+
+    shipped = {each: (kind, path) for kind in _KINDS for each, path in presets(kind).items()}
+    name = name.lower()
+    if name in ROCKS:
+        print("[[geology]]\n" + tomli_w.dumps({"from_m": 0, "to_m": 10, "rock": name} | ROCKS[name]), end="")
+    elif name not in shipped:
+        raise InputError(f"Unknown name {name!r}. {suggestion(name, [*shipped, *ROCKS])}")
+    else:
+        kind, path = shipped[name]
+        print(_in_full(kind, name) if full else path.read_text(encoding="utf-8"), end="")
+
+
+def _in_full(kind: "PresetKind", name: str) -> str:
+    from mpcsim.scenario import load_scenario
+
+    if kind == "scenario":
+        return load_scenario(name).to_commented_toml()
+    from mpcsim.control.loading import controller_class
+    from mpcsim.definitions import read_definition
+    from mpcsim.supervisor.loading import KINDS
+
+    definition = read_definition(kind, name, "", {})
+    cls = controller_class(definition) if kind == "controller" else KINDS[definition.kind]
+    return f'kind = "{definition.kind}"\n{cls.Options.parse(definition.options, name).to_commented_toml()}'

@@ -1,0 +1,138 @@
+"""The prediction model: a curve learned online, and feedback correction, in one Kalman filter.
+
+It works in logarithms, where a change of rock is mostly an offset. The state is the curve's terms, then four offsets:
+the rock's strength and toughness against the survey, which shift the curve's inputs, and one on each output.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import casadi as ca
+import numpy as np
+
+from mpcsim.arrays import Floats, Record, Value
+from mpcsim.control.curves import Curve
+from mpcsim.jit import compiled
+from mpcsim.learning import kalman
+from mpcsim.optimizer.calls import bind, numpy_on_symbols
+
+OFFSETS = 4
+STRENGTH = -OFFSETS
+
+# A point is the logarithms of these. The last three are the survey's, with the torque taken at high speed.
+SPEED, FORCE, FORCE0, TORQUE0, PENETRATION0 = range(5)
+POINT_SIZE = 5
+
+# The rows of a linearisation. Each holds a prediction, then its gradient with respect to the state.
+PENETRATION, TORQUE, FORCE_SLOPE = range(3)
+
+_OUTPUT_OFFSET_SPREAD = 0.02
+_OUTLIER_SIGMAS = 4.0
+_SURPRISE_GAIN = 0.25
+
+
+def predict(curve: Curve, point: Value, weights: Value, offsets: Value) -> Value:
+    """Log penetration and log torque."""
+    strength, toughness = offsets[0], offsets[1]
+    inputs = ca.vertcat(point[FORCE] - point[FORCE0] - strength, point[SPEED], point[PENETRATION0] - toughness)
+    return curve(inputs, weights) + ca.vertcat(offsets[2], offsets[3] + point[TORQUE0] + strength)
+
+
+@lru_cache(maxsize=16)
+def _linearisation(curve: Curve) -> ca.Function:
+    point, state = ca.SX.sym("point", POINT_SIZE), ca.SX.sym("state", curve.terms + OFFSETS)
+    with numpy_on_symbols():
+        outputs = predict(curve, point, curve.weights(state[:-OFFSETS]), state[-OFFSETS:])
+    outputs = ca.vertcat(outputs, ca.jacobian(outputs[PENETRATION], point)[FORCE])
+    rows = ca.densify(ca.horzcat(outputs, ca.jacobian(outputs, state)))
+    return ca.Function("linearise", [ca.vertcat(point, state)], [ca.vec(rows.T)], {"cse": True})
+
+
+class Belief(NamedTuple):
+    """The filter's arrays, in a form that compiled code takes as one argument."""
+
+    vector: Floats
+    """The point to predict at, then the state."""
+    rows: Floats
+    """The linearisation there."""
+    covariance: Floats
+    prior: Floats
+    """For each state, its prior variance and, in a second row, how fast it is forgotten, per metre."""
+    surprise: Floats
+    """For each output, a running mean of its errors in standard deviations, and the outliers in a row."""
+
+
+@compiled
+def drift(belief: Belief, advance_m: float, loosening: float) -> None:
+    """Move on through the ground. Offsets are forgotten `loosening` times as fast, and faster when errors keep a sign."""
+    state = belief.vector[POINT_SIZE:]
+    # Unbiased errors would give the running mean this variance.
+    expected = _SURPRISE_GAIN / (2 - _SURPRISE_GAIN)
+    alarm = max(belief.surprise[0, 0] ** 2, belief.surprise[0, 1] ** 2) / expected
+    haste = loosening + 2.0 * max(alarm - 4.0, 0.0)
+    keep = np.empty(len(state))
+    for i in range(len(state)):
+        keep[i] = math.exp(-advance_m * belief.prior[1, i] * (haste if i >= len(state) - OFFSETS else 1.0))
+    kalman.relax(state.reshape(1, -1), belief.covariance, belief.prior[0], keep)
+
+
+@compiled
+def learn(belief: Belief, log_penetration: float, log_torque: float, noise_variances: tuple[float, float]) -> None:
+    """Learn from what was measured at the linearised point. A missing value, or a lone outlier, teaches nothing."""
+    state = belief.vector[POINT_SIZE:]
+    change, error = np.zeros((1, len(state))), np.empty(1)
+    for output in (PENETRATION, TORQUE):
+        error[0] = (log_torque if output == TORQUE else log_penetration) - belief.rows[output, 0]
+        gradient, noise_variance = belief.rows[output, 1:], noise_variances[output]
+        residual = error[0] - np.sum(gradient * change[0])
+        sigmas = residual / math.sqrt(kalman.spread(belief.covariance, gradient) + noise_variance)
+        if not math.isfinite(sigmas):
+            continue
+        belief.surprise[1, output] = belief.surprise[1, output] + 1 if abs(sigmas) > _OUTLIER_SIGMAS else 0
+        if belief.surprise[1, output] == 1:
+            continue
+        bounded = min(max(sigmas, -_OUTLIER_SIGMAS), _OUTLIER_SIGMAS)
+        error[0] -= residual * (1 - bounded / sigmas) if sigmas else 0.0
+        belief.surprise[0, output] += _SURPRISE_GAIN * (bounded - belief.surprise[0, output])
+        kalman.observe(change, belief.covariance, gradient, error, noise_variance)
+    for i in range(len(state)):
+        state[i] += change[0, i]
+
+
+class Surrogate:
+    """A curve with its filter. Set `point`, call `linearise`, and read `belief.rows`; `drift` and `learn` move it on.
+
+    A state with no prior variance is never learned.
+    """
+
+    def __init__(self, curve: Curve, prior_variances: Floats, forgetting_per_m: Floats) -> None:
+        size = curve.terms + OFFSETS
+        prior = np.array([prior_variances, forgetting_per_m], dtype=float)
+        belief = Belief(
+            np.zeros(POINT_SIZE + size), np.zeros((3, size + 1)), np.diag(prior[0]), prior, np.zeros((2, 2))
+        )
+        self.__setstate__({"curve": curve, "belief": belief})
+
+    def reset(self) -> None:
+        self.belief.vector[:] = self.belief.rows[:] = self.belief.surprise[:] = 0.0
+        self.belief.covariance[:] = np.diag(self.belief.prior[0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"curve": self.curve, "belief": self.belief}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.curve: Curve = state["curve"]
+        self.belief: Belief = Belief(*map(np.array, state["belief"]))
+        self.point, self.state = self.belief.vector[:POINT_SIZE], self.belief.vector[POINT_SIZE:]
+        self.linearise = bind(_linearisation(self.curve), self.belief.vector, self.belief.rows.reshape(-1))
+
+
+def surrogate_for(c: Record, curve: Curve, learning: bool, correction: bool, memory_m: float) -> Surrogate:
+    """A surrogate that expects the variation and the survey error that the scenario declares."""
+    # Floors keep the correction alive where the ground is declared uniform: cutters still blunt.
+    rock_variance = max(c.survey_error**2 + c.variation**2, 0.1**2)
+    rock_per_m = max(c.variation, 0.03) ** 2 / c.correlation_m / rock_variance
+    offsets = np.array([rock_variance] * 2 + [_OUTPUT_OFFSET_SPREAD**2] * 2) * correction
+    variances = np.r_[np.full(curve.terms, float(learning)), offsets]
+    return Surrogate(curve, variances, np.r_[np.full(curve.terms, 1 / memory_m), np.full(OFFSETS, rock_per_m)])

@@ -1,0 +1,108 @@
+"""The two solvers, each one CasADi function from the argument vector to the result vector."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import casadi as ca
+
+from mpcsim.optimizer.calls import compile_cached, numpy_on_symbols
+from mpcsim.optimizer.problem import Problem, Tuning
+from mpcsim.optimizer.transcription import Transcription
+
+_QP_TOLERANCE = 1e-5
+_IPOPT_TOLERANCE = 1e-4
+
+
+class Solver(NamedTuple):
+    function: ca.Function
+    result_shapes: dict[str, tuple[int, ...]]
+    limit_names: tuple[str, ...]
+
+
+@lru_cache(maxsize=16)
+def build(problem: Problem, tuning: Tuning) -> Solver:
+    with numpy_on_symbols():
+        program = Transcription(problem, tuning)
+    arguments = ca.MX.sym("arguments", program.arguments.numel())
+    solve = _ipopt if tuning.solver == "ipopt" else _gauss_newton
+    limits = (len(program.limit_names),)
+    shapes = {
+        "solved": (1,),
+        "plan": (len(tuning.blocks), problem.inputs),
+        "excess": limits,
+        "prices": limits,
+        "outputs": (tuning.horizon, program.outputs.numel() // tuning.horizon),
+    }
+    results = ca.densify(ca.vertcat(*solve(program, tuning, arguments)))
+    return Solver(ca.Function("solve", [arguments], [results]), shapes, program.limit_names)
+
+
+def _function(name: str, inputs: list[ca.SX], outputs: list[ca.SX], tuning: Tuning) -> ca.Function:
+    function = ca.Function(name, inputs, outputs, {"cse": True})
+    return compile_cached(function) if tuning.compile else function
+
+
+def _is_optimal(stationarity: ca.SX, violations: ca.SX, tolerance: float) -> ca.SX:
+    """The solvers' own flags cost more to fetch than a solve, so check the conditions. NaN fails them."""
+    return ca.logic_and(ca.sumsqr(stationarity) < tolerance**2, ca.mmax(violations) < tolerance)
+
+
+def _limit_prices(program: Transcription, tuning: Tuning, multipliers: ca.SX) -> ca.SX:
+    limits, blocks = len(program.limit_names), len(tuning.blocks)
+    return ca.sum2(ca.reshape(multipliers[: limits * blocks, 0], limits, blocks))
+
+
+def _gauss_newton(program: Transcription, tuning: Tuning, arguments: ca.MX) -> list[ca.MX]:
+    """One damped Gauss-Newton step from the last plan: linearise, then solve a dense quadratic program."""
+    p, no_slack = program, ca.DM.zeros(program.slack.numel())
+    rows, start = ca.substitute(p.rows, p.slack, no_slack), ca.vertcat(p.plan, no_slack)
+    model = {
+        "h": p.hessian,
+        "g": p.gradient,
+        "a": p.row_slope,
+        "lba": p.row_lower - rows,
+        "uba": p.row_upper - rows,
+        "lbx": p.lower - start,
+        "ubx": p.upper - start,
+    }
+    linearise = _function("linearise", [p.arguments], [*model.values(), p.outputs], tuning)
+    *values, outputs = linearise(arguments)
+    structure = {"h": p.hessian.sparsity(), "a": p.row_slope.sparsity()}
+    options = {"error_on_fail": False, "inputs_check": False, "daqp": {"iter_limit": 200, "primal_tol": 1e-8}}
+    solution = ca.conic("qp", "daqp", structure, options)(**dict(zip(model, values, strict=True)))
+
+    h, g, a, lba, uba, lbx, ubx = given = [ca.SX.sym(name, value.sparsity()) for name, value in model.items()]
+    step, bound_prices, row_prices = found = [
+        ca.SX.sym(name, solution[name].numel()) for name in ("x", "lam_x", "lam_a")
+    ]
+    plan, size = ca.SX.sym("plan", p.plan.numel()), p.plan.numel()
+    solved = _is_optimal(
+        h @ step + g + a.T @ row_prices + bound_prices,
+        ca.vertcat(lba - a @ step, a @ step - uba, lbx - step, step - ubx),
+        _QP_TOLERANCE,
+    )
+    results = ca.vertcat(solved, plan + step[:size], step[size:, 0], _limit_prices(p, tuning, row_prices))
+    finish = _function("finish", [plan, *given, *found], [results], tuning)
+    return [finish(arguments[:size], *values, solution["x"], solution["lam_x"], solution["lam_a"]), outputs]
+
+
+def _ipopt(program: Transcription, tuning: Tuning, arguments: ca.MX) -> list[ca.MX]:
+    """The same program solved to convergence, with exact derivatives: the reference."""
+    p, size = program, program.plan.numel()
+    data = p.arguments[size:]
+    options = {"print_time": False, "error_on_fail": False, "show_eval_warnings": False, "calc_lam_p": False}
+    options |= {"ipopt": {"print_level": 0, "sb": "yes", "max_iter": 200}, "inputs_check": False}  # type: ignore[dict-item]
+    solver = ca.nlpsol("nlp", "ipopt", {"x": p.variables, "p": data, "f": p.cost, "g": p.rows}, options)
+    bounds = ca.Function("bounds", [p.arguments], [p.lower, p.upper, p.row_lower, p.row_upper])(arguments)
+    start = ca.vertcat(arguments[:size], ca.DM.zeros(p.slack.numel()))
+    solution = solver(x0=start, p=arguments[size:], **dict(zip(("lbx", "ubx", "lbg", "ubg"), bounds, strict=True)))
+
+    bound_prices, row_prices = ca.SX.sym("lam_x", p.variables.numel()), ca.SX.sym("lam_g", p.rows.numel())
+    solved = _is_optimal(
+        ca.gradient(p.cost + ca.dot(row_prices, p.rows), p.variables) + bound_prices,
+        ca.vertcat(p.row_lower - p.rows, p.rows - p.row_upper, p.lower - p.variables, p.variables - p.upper),
+        _IPOPT_TOLERANCE,
+    )
+    results = ca.vertcat(solved, p.variables, _limit_prices(p, tuning, row_prices), p.outputs)
+    finish = ca.Function("finish", [p.variables, data, bound_prices, row_prices], [results])
+    return [finish(solution["x"], arguments[size:], solution["lam_x"], solution["lam_g"])]

@@ -1,0 +1,86 @@
+"""A run on disk. The folder holds all that it takes to repeat the run."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import polars as pl
+import tomli_w
+
+from mpcsim.definitions import Definition, read_definition
+from mpcsim.errors import InputError
+from mpcsim.scenario import load_scenario
+from mpcsim.settings import PresetKind
+from mpcsim.study.run import Run
+from mpcsim.tables import write_csv
+
+FORMAT = 1
+INDEX = "run.json"
+_ROLES: tuple[PresetKind, ...] = ("controller", "supervisor")
+_FILES = (INDEX, "scenario.toml", "controller.toml", "supervisor.toml", "trace.parquet", "events.parquet", "events.csv")
+
+
+def check_run_folder(folder: Path, overwrite: bool = False) -> None:
+    """Refuse, before any time is spent, a folder where saving would fail or would replace something."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder.")
+    taken = [name for name in (*_FILES, "run.png", "report.html") if (folder / name).exists()]
+    if taken and not overwrite:
+        raise InputError(f"{folder} already holds {taken[0]}. Name another folder, or ask to overwrite (--force).")
+
+
+def save_run(run: Run, folder: str | Path, overwrite: bool = False) -> None:
+    """Write a run. Its index goes in last, so a folder with an index is whole."""
+    folder = Path(folder)
+    check_run_folder(folder, overwrite)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".draft-") as name:
+        draft = Path(name)
+        (draft / "scenario.toml").write_text(tomli_w.dumps(run.scenario.to_dict()), encoding="utf-8")
+        for role in _ROLES:
+            _write_definition(getattr(run, role), draft, role)
+        run.trace.write_parquet(draft / "trace.parquet")
+        run.events.write_parquet(draft / "events.parquet")
+        write_csv(run.events, draft / "events.csv")
+        index = {"format": FORMAT, "version": run.version, "seed": run.seed, "summary": run.summary}
+        index |= {role: getattr(run, role).name for role in _ROLES}
+        (draft / INDEX).write_text(json.dumps(index, indent=2), encoding="utf-8")
+        (folder / INDEX).unlink(missing_ok=True)
+        for file in sorted(draft.iterdir(), key=lambda file: file.name == INDEX):
+            file.replace(folder / file.name)
+
+
+def _write_definition(definition: Definition, folder: Path, role: str) -> None:
+    copies = {}
+    for key, file in definition.files().items():
+        copies[key] = Path(f"{role}-{key}{file.suffix}")
+        shutil.copyfile(file, folder / copies[key])
+    # TOML has no null, and a user's own settings may be any Python value.
+    settings = json.loads(json.dumps(definition.moved(copies).to_dict(), default=repr))
+    text = tomli_w.dumps({key: value for key, value in settings.items() if value is not None})
+    (folder / f"{role}.toml").write_text(text, encoding="utf-8")
+
+
+def load_run(folder: str | Path) -> Run:
+    """Read a run that `save_run` or `mpcsim run` wrote. It runs none of the folder's code."""
+    folder = Path(folder)
+    if not (folder / INDEX).is_file():
+        raise InputError(f"{folder} holds no {INDEX}, so it is not a whole run. Check the path.")
+    reading = INDEX
+    try:
+        index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
+        if index["format"] > FORMAT:
+            raise InputError(f"{folder} was saved by a later mpcsim (format {index['format']}). Upgrade mpcsim.")
+        stored = index["seed"], dict(index["summary"])
+        roles = [read_definition(role, folder / f"{role}.toml", "", {})._replace(name=index[role]) for role in _ROLES]
+        version, tables = index["version"], []
+        for reading in ("trace.parquet", "events.parquet"):
+            tables.append(pl.read_parquet((folder / reading).read_bytes()))
+    except InputError:
+        raise
+    except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise InputError(
+            f"{folder / reading} is damaged or missing. Repeat the run from the folder's TOML files."
+        ) from None
+    return Run(load_scenario(folder / "scenario.toml"), roles[0], roles[1], *stored, tables[0], tables[1], version)

@@ -1,0 +1,191 @@
+"""What the sensors and the survey say about the cutters: a wear estimate, and the features that the KSVM watches."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mpcsim.arrays import Floats, Record
+from mpcsim.control import surrogate
+from mpcsim.control.curves import PhysicsCurve
+from mpcsim.jit import compiled
+from mpcsim.plant import cutters as head
+from mpcsim.plant import laws
+from mpcsim.plant.channels import CURRENTS, FORCE, RATE, SPEED, TORQUE
+from mpcsim.plant.constants import as_record, constants, layer_table
+from mpcsim.plant.state import CUTTER, STATE
+from mpcsim.scenario import ROCKS, Scenario
+from mpcsim.supervisor.features import FEATURE_NAMES, window_features
+
+PHYSICS_FEATURE_NAMES = (
+    "wear_estimate",
+    "wear_spread",
+    "log_strength_ratio",
+    "log_energy_ratio",
+    "log_penetration_index_ratio",
+    "penetration_surprise",
+    "ripple",
+)
+MONITOR_FEATURE_NAMES = FEATURE_NAMES + PHYSICS_FEATURE_NAMES
+
+_MEAN_S = 30
+_MODEL_SPREAD = 0.02  # of wear, beside what the ground and the cutters' scatter bring
+_WINDOW_NOISE = (0.03**2, 0.01**2)
+
+
+class Life(NamedTuple):
+    """The state of a cutter set, in shares of the outermost cutter's life."""
+
+    wear: float
+    left: float
+    """Until the next cutter fails. After a broken cutter this is less than `1 - wear`."""
+    spread: float
+
+
+@compiled
+def life_left(states: Record, constants: Record, cutters: Record, index: int) -> float:
+    """The wear that a sound head's outermost cutter would gain before the first of these fails, at the present duty."""
+    s, c = states[index], constants[0]
+    force_kn, speed_rpm = max(s.force_kn, 1.5 * s.force0_kn), max(s.speed_rpm, 0.4 * c.speed_limit_rpm)
+    rim_per_h, left = laws.rim_wear_per_h(c, force_kn, speed_rpm, s.cai), 1.0
+    for cutter in cutters[index]:
+        if not cutter.failed:
+            per_m_rolled = cutter.frailty * laws.wear_per_m_rolled(c, cutter.share * force_kn, s.cai)
+            left = min(
+                left, (1 - cutter.wear) * rim_per_h / laws.wear_per_h(c, per_m_rolled, speed_rpm, cutter.radius_m)
+            )
+    return left
+
+
+@compiled
+def _fit(states: Record, constants: Record, cutters: Record, wear: float) -> None:
+    head.fit_set(states[0], constants[0], cutters[0], wear)
+
+
+@compiled
+def _roll(states: Record, constants: Record, cutters: Record, samples: Floats, row_s: float, depth_m: float) -> None:
+    s, c = states[0], constants[0]
+    impedance, rows = laws.torsional_impedance_knm_rpm(c, depth_m), max(1, round(_MEAN_S / row_s))
+    for start in range(0, len(samples), rows):
+        live, speed, force, torque = 0, 0.0, 0.0, 0.0
+        for row in range(start, min(start + rows, len(samples))):
+            if samples[row, SPEED] > 0 and samples[row, FORCE] > 0 and samples[row, TORQUE] > 0:
+                live += 1
+                speed += samples[row, SPEED]
+                force += samples[row, FORCE]
+                torque += samples[row, TORQUE]
+        if live:
+            s.running_s, s.speed_rpm, s.force_kn = live * row_s, speed / live, force / live
+            s.stick_slip_s = s.running_s * (s.speed_rpm < laws.stick_slip_onset_rpm(c, torque / live, impedance))
+            head.wear_down(s, c, cutters[0])
+
+
+@compiled
+def _ripple(window: Floats, row_s: float, idle_a: float) -> float:
+    """The once-a-revolution swing of the load, over its mean: the mark of a head out of balance."""
+    load = np.empty(len(window))
+    torque_knm, current_a = np.mean(window[:, TORQUE]), np.mean(window[:, CURRENTS:]) - idle_a
+    for row in range(len(window)):
+        load[row] = window[row, TORQUE] / torque_knm - 1
+        if current_a > idle_a:  # at lighter loads the currents add more noise than they take away
+            load[row] = (load[row] + (np.mean(window[row, CURRENTS:]) - idle_a) / current_a - 1) / 2
+    angle = x = y = 0.0
+    for row in range(len(window)):
+        angle += window[row, SPEED] * laws.RAD_S_PER_RPM * row_s
+        departure = min(max(load[row], -0.6), 0.6)
+        x, y = x + departure * math.cos(angle), y + departure * math.sin(angle)
+    return 2 * math.hypot(x, y) / len(window)
+
+
+class WearWatch:
+    """Runs the wear law on measured loads, in the survey's rock as corrected by how hard the face proves to be."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        scenario = scenario.surveyed()
+        self._c = c = constants(scenario.changed({"wear.cutter_scatter": 0}))
+        self._record, self._scatter = as_record(c), scenario.wear.cutter_scatter
+        self._layers, self._geology = layer_table(scenario).view(np.recarray), scenario.geology
+        self._bottoms_m = np.array(self._layers.to_m)
+        self._points = [scenario.operating_point(layer) for layer in scenario.geology]
+        self._rocks = list(dict.fromkeys([*ROCKS, *(layer.rock.strip().lower() for layer in scenario.geology)]))
+        self._surrogate = surrogate.surrogate_for(c, PhysicsCurve(scenario.cutting), False, True, math.inf)
+        self._state, self._cutters = np.zeros(1, STATE), np.zeros((1, scenario.cutters), CUTTER)
+        # What the face's strength does not tell about a layer's abrasivity.
+        self.layer_spread = c.survey_error * math.sqrt(1 - c.cai_correlation**2)
+        self.reset(c.initial_wear)
+
+    def reset(self, wear: float, spread: float = 0.0) -> None:
+        """Start a raise."""
+        self._surrogate.reset()
+        self._depth_m: float | None = None
+        self.fit_set(wear, spread)
+
+    def fit_set(self, wear: float = 0.0, spread: float = 0.0) -> None:
+        _fit(self._state, self._record, self._cutters, float(wear))
+        self._first_spread, self._abrasion = spread, np.zeros(len(self._layers))
+        self._first_wear = wear
+
+    @property
+    def life(self) -> Life:
+        wear = self._state["wear"].item(0)
+        own = math.hypot(self._scatter, _MODEL_SPREAD) * (wear - self._first_wear)
+        spread = math.hypot(self._first_spread, own, self.layer_spread * math.sqrt(self._abrasion @ self._abrasion))
+        return Life(wear, life_left(self._state, self._record, self._cutters, 0), spread)
+
+    @property
+    def imbalance(self) -> float:
+        """The ripple that the cutters known to be broken explain."""
+        return float(self._state["imbalance"].item(0))
+
+    def _layer_at(self, depth_m: float) -> int:
+        return min(int(self._bottoms_m.searchsorted(depth_m)), len(self._points) - 1)
+
+    def roll(self, samples: Floats, depth_m: float, row_s: float = 1.0) -> None:
+        """Add the wear of these samples, which may include stops."""
+        c, index, s = self._c, self._layer_at(depth_m), self._state[0]
+        rock_strength = self._surrogate.state[surrogate.STRENGTH] - math.log1p(c.blunting * s["bluntness"])
+        cai = self._geology[index].cai * math.exp(c.cai_correlation * rock_strength + self.layer_spread**2 / 2)
+        s["cai"], s["force0_kn"], before = cai, self._points[index].force_kn, s["wear"]
+        _roll(self._state, self._record, self._cutters, np.asarray(samples, dtype=float), row_s, depth_m)
+        load_kn = max(s["force_kn"], 1.0) / c.cutters
+        abrasive_share = 1 - laws.wear_per_m_rolled(c, load_kn, 0.0) / laws.wear_per_m_rolled(c, load_kn, cai)
+        self._abrasion[index] += abrasive_share * (s["wear"] - before)
+
+    def break_cutter(self, ripple: float) -> None:
+        """Lose the cutter whose loss best explains `ripple`."""
+        misfits = []
+        for index in range(self._cutters.shape[1]):
+            state, cutters = self._state.copy(), self._cutters.copy()
+            head.break_cutter(state, self._record, cutters, 0, index)
+            misfits.append(math.inf if self._cutters["failed"][0, index] else abs(state["imbalance"][0] - ripple))
+        head.break_cutter(self._state, self._record, self._cutters, 0, int(np.argmin(misfits)))
+
+    def features(self, window: Floats, depth_m: float, since_change_m: float, row_s: float = 1.0) -> Floats:
+        """`MONITOR_FEATURE_NAMES` for one window of thrust rows. The window also corrects the rock's strength."""
+        c, index, window = self._c, self._layer_at(depth_m), np.asarray(window, dtype=float)
+        layer, point = self._geology[index], self._points[index]
+        paper = window_features(
+            window[None], self._rocks.index(layer.rock.strip().lower()), layer.ucs_mpa, since_change_m
+        )
+        means = window.mean(axis=0).tolist()
+        speed_rpm, force_kn, torque_knm, rate_m_h = (max(means[i], 1e-6) for i in (SPEED, FORCE, TORQUE, RATE))
+        cut_mm = rate_m_h / laws.rate_m_h(1.0, speed_rpm)
+
+        belief, torque0_knm = self._surrogate.belief, point.torque_knm / laws.weakening(c, point.speed_rpm)
+        last_m, self._depth_m = depth_m if self._depth_m is None else self._depth_m, depth_m
+        surrogate.drift(belief, abs(last_m - depth_m), 1.0)
+        self._surrogate.point[:] = np.log([speed_rpm, force_kn, point.force_kn, torque0_knm, point.penetration_mm])
+        self._surrogate.linearise()
+        surrogate.learn(belief, math.log(cut_mm), math.log(torque_knm), _WINDOW_NOISE)
+
+        life = self.life
+        physics = (
+            life.wear,
+            life.spread,
+            self._surrogate.state[surrogate.STRENGTH],
+            math.log(laws.specific_energy_kwh_m3(c, torque_knm, force_kn, cut_mm) / point.specific_energy_kwh_m3),
+            math.log(force_kn / cut_mm / (point.force_kn / point.penetration_mm)),
+            math.log(cut_mm) - belief.rows[surrogate.PENETRATION, 0],
+            _ripple(window, row_s, c.rated_current_a * c.idle_current_share),
+        )
+        return np.concatenate([paper[0], physics])
