@@ -77,7 +77,7 @@ def _header_row(where: str, grids: list[Grid], columns: Sequence[Column], mappin
     scored = []
     for grid in grids:
         for row, cells in enumerate(grid.head[:100]):
-            words = [cell if re.search(r"[^\W\d_]", cell) else "" for cell in cells]
+            words = [cell if len(cell) < 200 and re.search(r"(?<!\d)[^\W\d_]", cell) else "" for cell in cells]
             if (any(cells) and row + 1 == int(chosen)) if chosen else any(words):
                 named = sum(bool(hits) for hits in _match(words, columns, mapping).values())
                 scored.append((named, sum(map(bool, words)), -row, grid))

@@ -14,7 +14,9 @@ from mpcsim.tables.header import Layout, Source, find_layout
 from mpcsim.tables.mapping import Column, Mapping, parse_maps
 from mpcsim.tables.numbers import decimal_mark, is_missing, tidy, to_numbers
 from mpcsim.tables.times import DateReader
+from mpcsim.tables.units import key
 
+_SERIAL_1970_S = 25_569 * 86_400  # Spreadsheets count days from the end of 1899.
 MAX_BYTES = 50 * 10**9
 _TOTALS = r"(?i)^\s*(grand |sub)?(totals?|sum|summe|average|avg|mean|min|max|minimum|maximum|合计|总计)\W*$"
 
@@ -170,6 +172,8 @@ class _Reading:
             values = tidy(cells).str.replace_all(r"\s+", " ").set(is_missing(cells, self.marks), None)
         else:
             values = to_numbers(cells, self.decimal, source.unit, column.unit, self.marks) * source.scale
+            if key(source.unit) == "serial":
+                values = (values - _SERIAL_1970_S).round(3)
         needed = column.required or column.unit == "s"
         if column.unit is not None and (needed or self.strict):
             unit = source.unit or column.unit

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _FT_M = 0.3048
 _LBF_KN = 4.4482216152605e-3
@@ -46,7 +47,7 @@ _SPELLINGS: dict[str, dict[str, float]] = {
     },
     "rpm": {"rpm r/min rev/min 1/min min-1 U/min tr/min": 1, "rev/s r/s rps Hz": 60, "rad/s": 9.549296585513721},
     "m": {"m metre metres meter meters": 1, "mm": 1e-3, "cm": 1e-2, "km": 1e3, "ft feet": _FT_M, "in inch": _FT_M / 12},
-    "s": {"s sec seconds": 1, "ms": 1e-3, "min minutes": 60, "h hr hours": 3600, "d days": 86400},
+    "s": {"s sec seconds": 1, "ms": 1e-3, "min minutes": 60, "h hr hours": 3600, "d days serial": 86400},
     "A": {"A amp amps": 1, "kA": 1e3},
     "MPa": {"MPa N/mm2": 1, "bar": 0.1, "psi": _PSI_MPA, "ksi": 1e3 * _PSI_MPA, "kPa": 1e-3, "GPa kN/mm2": 1e3},
     "kWh/m3": {"kWh/m3": 1, "MJ/m3 MPa": 1 / 3.6},
@@ -59,6 +60,7 @@ _SPELLINGS["MPa"] |= {"Pa": 1e-6, "kgf/cm2 kg/cm2": _TONNE_KN / 100, "Mpsi": 1e6
 _SPELLINGS["GPa"] = {spellings: worth / 1e3 for spellings, worth in _SPELLINGS["MPa"].items()}
 
 
+@lru_cache(maxsize=4096)
 def key(text: str) -> str:
     """A name or a unit without its letter case, spaces and punctuation."""
     return re.sub(r"[^\w%]|_", "", unicodedata.normalize("NFKC", text).casefold())
@@ -88,12 +90,16 @@ def choices(target: str) -> str:
 def split_header(header: str, target: str) -> tuple[str, str]:
     """The name and the unit in `UCS [MPa]`, `UCS, MPa` or `ucs_mpa`. Outside brackets only a fitting unit counts."""
     header = unicodedata.normalize("NFKC", header).strip()
-    if brackets := list(re.finditer(r"[(\[]([^()\[\]]*)[)\]]", header)):
-        found = next((each for each in brackets if is_unit(each[1])), brackets[-1])
-        rest = header[: found.start()] + header[found.end() :]
-        if is_unit(found[1]) or not split_header(rest, target)[1]:
-            return rest.strip(), found[1].strip() if key(found[1]) else ""
-        return split_header(rest, target)
+    brackets = list(re.finditer(r"[(\[]([^()\[\]]*)[)\]]", header))
+    bracket = next((each for each in brackets if is_unit(each[1])), brackets[-1] if brackets else None)
+    if bracket is None:
+        return _split_suffix(header, target)
+    rest = (header[: bracket.start()] + header[bracket.end() :]).strip()
+    name, unit = (rest, "") if is_unit(bracket[1]) else _split_suffix(rest, target)
+    return name, unit or (bracket[1].strip() if key(bracket[1]) else "")
+
+
+def _split_suffix(header: str, target: str) -> tuple[str, str]:
     for gap in re.finditer(r"[\s_,/.-]+|(?=%)|(?<=[a-z])(?=[A-Z])", header):
         unit = header[gap.end() :]
         if factor(unit, target) or (target in ("kN", "kN·m") and factor(unit, "MPa")):

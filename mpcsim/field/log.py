@@ -1,0 +1,88 @@
+"""A rig's log, as arrays in the product's units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from mpcsim.arrays import Floats
+from mpcsim.errors import InputError
+from mpcsim.tables import Column, read_table
+
+_COLUMNS = (
+    Column("speed_rpm", "rpm", ("rpm", "rotation speed", "rotary speed", "rotational speed"), required=True),
+    Column("force_kn", "kN", ("thrust", "thrust force", "pull", "wob", "weight on bit"), required=True),
+    Column("torque_knm", "kN·m", required=True),
+    Column("rate_m_h", "m/h", ("advance rate", "rop", "rate of penetration", "penetration rate"), required=True),
+    Column("time_s", "s", ("timestamp", "date", "date time", "elapsed time"), many=True),
+    Column("stroke_m", "m"),
+    Column("position_m", "m", ("depth", "mileage", "chainage")),
+    Column("currents_a", "A", ("current", "motor current"), many=True),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """The usable rows of a log, oldest first, as float64 arrays.
+
+    Speed, force, torque, rate and time are finite in every row. Stroke, position and currents may hold NaN.
+    Rows in which the rig stands still are kept.
+
+    Attributes:
+        time_s: Seconds as logged, or since 1970 where the log has dates.
+        position_m: Mileage or depth as logged, so it may fall.
+        currents_a: Shape (rows, motors).
+        dropped: The number of rows left out, by reason.
+        notes: What was assumed or changed, in sentences for the user.
+        assumed: The fields, such as "rate_m_h", whose unit neither the file nor the map states.
+        relative: The fields known only up to a factor: a torque that was logged as a pressure.
+    """
+
+    speed_rpm: Floats
+    force_kn: Floats
+    torque_knm: Floats
+    rate_m_h: Floats
+    time_s: Floats | None = None
+    stroke_m: Floats | None = None
+    position_m: Floats | None = None
+    currents_a: Floats | None = None
+    dropped: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    assumed: frozenset[str] = frozenset()
+    relative: frozenset[str] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.force_kn)
+
+
+def read_log(path: Path | str, maps: Sequence[str | Path] = ()) -> Log:
+    """Read a CSV, TSV, xlsx or Parquet log.
+
+    `maps` are `name=COLUMN[:UNIT]` and `option=VALUE` texts, or TOML files of them, such as
+    `["force=Hookload:klbf", "currents=Motor * current", "dates=day-first"]`.
+    """
+    table = read_table(Path(path), _COLUMNS, maps)
+    frame, notes = table.frame.drop("row"), list(table.notes)
+    if "time_s" in frame.columns and frame.height > 1:
+        steps_s = np.diff(frame["time_s"].to_numpy())
+        if "time_s" in table.assumed:
+            _check_seconds(f"{path}", table.headers["time_s"][0], frame["time_s"][0], steps_s)
+        if np.count_nonzero(steps_s < 0) > np.count_nonzero(steps_s > 0) + 1 or (steps_s < 0).all():
+            frame, steps_s = frame.reverse(), -steps_s[::-1]
+            notes.append("The log has its newest row first, and was turned round.")
+        if backward := np.count_nonzero(steps_s < 0):
+            notes.append(f"Time steps backwards at {backward:,} of the rows. They keep the file's order.")
+    arrays = {name: frame.drop_in_place(name).to_numpy(writable=True) for name in frame.columns}
+    return Log(**arrays, dropped=table.dropped, notes=tuple(notes), assumed=table.assumed, relative=table.relative)
+
+
+def _check_seconds(where: str, header: str, first: float, steps_s: Floats) -> None:
+    """Refuse bare numbers that look like a spreadsheet's days, or like milliseconds since 1970."""
+    days = 30_000 < first < 70_000 and np.median(np.abs(steps_s)) < 0.05
+    if days or first > 1e11:
+        guess, unit = ("a spreadsheet's days", "serial") if days else ("milliseconds", "ms")
+        raise InputError(
+            f"{where}, column {header!r}: {first:.14g} may be {guess} or seconds. "
+            f"Map time={header}:{unit} or time={header}:s."
+        )
