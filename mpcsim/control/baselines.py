@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -36,7 +36,7 @@ class ConstantOptions(Settings):
 class Constant(Controller):
     """One speed and one force for the whole raise."""
 
-    Options: type[ConstantOptions] = ConstantOptions  # type: ignore[misc]
+    Options: ClassVar[type[ConstantOptions]] = ConstantOptions
 
     def __init__(self, scenario: Scenario, **options: Any) -> None:
         super().__init__(scenario)

@@ -75,7 +75,7 @@ _RIDGE = 1e-7
 
 @dataclass(frozen=True)
 class ElmCurve:
-    """An extreme learning machine, prepared on the nominal law and on plausible other ones. It never meets the true one."""
+    """An extreme learning machine, prepared on the nominal law and on plausible others, never on the true one."""
 
     cutting: Cutting
     speed_limit_rpm: float

@@ -94,7 +94,7 @@ class ElmMpc(Controller):
         optimizer.shared[WEAR_PRICE] = info.get("wear_price", self.c.cutter_set)
 
     def _take_safe_setpoint(self) -> None:
-        """The survey's force, eased until the survey's torque is half the limit, at half speed. A raise starts there."""
+        """Half speed, and the survey's force, eased until its torque is half the limit. A raise starts there."""
         c, optimizer, (_, _, force0, torque0, _) = self.c, self.optimizer, self.surrogate.point
         force = force0 + min(math.log(c.torque_limit_knm / 2) - torque0, 0.0)
         cap_kn = min(c.force_limit_kn, laws.force_cap_kn(c, c.bottom_m))
@@ -140,7 +140,7 @@ class PhysicsMpc(ElmMpc):
 
 
 class Oracle(PhysicsMpc):
-    """The same optimizer, given the true rock, wear and cutting law. A yardstick, not a controller that could be built."""
+    """The same optimizer, given the true rock, wear and cutting law. A yardstick: it could not be built."""
 
     def __init__(self, scenario: Scenario, **options: Any) -> None:
         law = dict(scenario.cutting)

@@ -65,7 +65,7 @@ class ReamingProblem(Problem):
         return predict(self.curve, ca.vertcat(point, stage[:CAI]), shared[SURROGATE:-OFFSETS], shared[-OFFSETS:])
 
     def _duty(self, point: SX, output: SX, shared: SX) -> economics.Duty:
-        return economics.Duty(*ca.vertsplit(ca.exp(ca.vertcat(point, output))), shared[DEPTH_M])
+        return economics.Duty._make([*ca.vertsplit(ca.exp(ca.vertcat(point, output))), shared[DEPTH_M]])
 
     def cost(self, point: SX, output: SX, stage: SX, shared: SX) -> SX:
         """In logarithms, so that it is convex and free of the currency. Wear is charged by the metre, not the hour."""

@@ -65,7 +65,7 @@ class Belief(NamedTuple):
 
 @compiled
 def drift(belief: Belief, advance_m: float, loosening: float) -> None:
-    """Move on through the ground. Offsets are forgotten `loosening` times as fast, and faster when errors keep a sign."""
+    """Move on through the ground. Offsets relax `loosening` times as fast, and faster while errors keep a sign."""
     state = belief.vector[POINT_SIZE:]
     # Unbiased errors would give the running mean this variance.
     expected = _SURPRISE_GAIN / (2 - _SURPRISE_GAIN)

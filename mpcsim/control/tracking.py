@@ -29,7 +29,7 @@ _PROBE_PERIODS = 2
 
 
 def profile_depths_m(c: SimpleNamespace) -> Floats:
-    return c.bottom_m - GRID_M * np.arange(math.ceil(c.length_m / GRID_M) + 2)
+    return float(c.bottom_m) - GRID_M * np.arange(math.ceil(c.length_m / GRID_M) + 2)
 
 
 def profile_table(c: SimpleNamespace, rocks: Record, loosening: Floats | float) -> Floats:

@@ -1,6 +1,7 @@
 """Any number of raises of one scenario, behind the one compiled step that every environment uses."""
 
 import math
+from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -81,7 +82,7 @@ class Fleet:
         self._observation_shape = (count, len(OBSERVATION_FIELDS))
 
     @staticmethod
-    def spaces() -> tuple[Box, Box]:
+    def spaces() -> tuple[Any, Any]:
         """One raise's observation space and action space."""
         observations = Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, (len(OBSERVATION_FIELDS),), np.float32)
         return observations, Box(-1.0, 1.0, (2,), np.float32)

@@ -42,7 +42,7 @@ def draw(fleet: Fleet, index: int) -> NDArray[np.uint8]:
     c, s = fleet.c, fleet.states[index]
 
     def row(depth_m: float) -> int:
-        return _COLLAR + round((_FLOOR - _COLLAR) * (depth_m - c.top_m) / c.length_m)
+        return _COLLAR + round(float((_FLOOR - _COLLAR) * (depth_m - c.top_m) / c.length_m))
 
     image = np.full((_HEIGHT, _WIDTH, 3), _SKY, np.uint8)
     for layer in fleet.scenario.geology:

@@ -29,8 +29,8 @@ def numpy_on_symbols() -> Iterator[None]:
 def bind(function: ca.Function, arguments: Floats, results: Floats) -> Callable[[], None]:
     """A call of a one-input, one-output function that reads `arguments` and fills `results` in place."""
     buffer, trigger = function.buffer()
-    buffer.set_arg(0, memoryview(arguments))
-    buffer.set_res(0, memoryview(results))
+    buffer.set_arg(0, arguments.data)
+    buffer.set_res(0, results.data)
     trigger.keeps_alive = buffer, arguments, results
     return trigger  # type: ignore[no-any-return]
 

@@ -28,8 +28,9 @@ class Status(IntEnum):
 class Optimizer:
     """Write the present into the arrays below, call `solve`, and apply `plan[0]`.
 
-    In: `state`, `previous` (the input last applied), `bounds` (rows `lower` and `upper`), `max_move`, `shared`, `stages`, and `safe` (the
-    input of last resort). Out: `plan` (blocks, inputs), `outputs` (horizon, outputs), and for each of `limit_names`
+    In: `state`, `previous` (the input last applied), `bounds` (rows `lower` and `upper`), `max_move`,
+    `shared`, `stages`, and `safe` (the input of last resort).
+    Out: `plan` (blocks, inputs), `outputs` (horizon, outputs), and for each of `limit_names`
     its `excess` and its shadow `prices`. With Gauss-Newton, `outputs` are those of the plan that the step began from.
     """
 

@@ -46,4 +46,4 @@ def ride_block(s: Record, c: Record, revs: float) -> float:
         clear_block(s)
         return 1.0
     built_up = min(s.jam / c.jam_per_rev, 1.0)  # over the first revolution
-    return 1 + built_up * c.bounce_amplitude * math.sin(6 * math.pi * s.turns)
+    return float(1 + built_up * c.bounce_amplitude * math.sin(6 * math.pi * s.turns))

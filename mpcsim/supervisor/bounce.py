@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mpcsim.arrays import Floats
+from mpcsim.arrays import Floats, Value
 from mpcsim.env.observation import Panel
 from mpcsim.jit import compiled, jitable
 from mpcsim.plant.channels import FORCE, SPEED, TORQUE
@@ -38,7 +38,7 @@ def _departures(values: Floats) -> tuple[Floats, float]:
 
 
 @jitable
-def _signed_root(value: float) -> float:
+def _signed_root(value: Value) -> float:
     return math.copysign(math.sqrt(abs(value)), value)
 
 

@@ -50,7 +50,7 @@ class Monitors(NamedTuple):
 
     def save(self, path: Path) -> None:
         about: dict[str, object] = {"format": FORMAT}
-        arrays = {}
+        arrays: dict[str, Floats] = {}
         for role, monitor in self._asdict().items():
             if monitor is not None:
                 about[role] = {"features": monitor.names, "threshold": monitor.threshold}

@@ -64,7 +64,7 @@ def _at(values: Floats, position: float) -> float:
 @jitable
 def _reach(wear: Floats, total: float) -> float:
     """Where the running total of wear reaches `total`, in nodes. Past the top, the last stretch goes on."""
-    node = min(max(np.searchsorted(wear, total) - 1, 0), len(wear) - 2)
+    node = min(max(int(np.searchsorted(wear, total)) - 1, 0), len(wear) - 2)
     return float(node + (total - wear[node]) / (wear[node + 1] - wear[node]))
 
 

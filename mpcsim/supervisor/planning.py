@@ -158,7 +158,7 @@ class Learned(Watchful, Planner):
         return call
 
     def _verdict(self) -> Call | None:
-        """The KSVM's call for worn cutters. Where ripple shows a broken one, the wear estimate takes that in instead."""
+        """The KSVM's call for worn cutters. Where ripple shows a broken one, the wear estimate takes that in."""
         if len(self._windows) < self.options.windows:
             return None
         (scores, ripples), threshold = zip(*self._windows, strict=True), self.cutter_monitor.threshold

@@ -52,7 +52,7 @@ def _usual_actions(fleet: Fleet, rng: np.random.Generator) -> Floats:
     c, depths_m = fleet.c, fleet.c.bottom_m - fleet.states["reamed_m"]
     best = best_setpoints(c, survey_profile(c, fleet.layers, depths_m), depths_m, np.array([c.cutter_set]), 0.0)
     shares = np.column_stack([best.speed_rpm[0] / c.speed_limit_rpm, best.force_kn[0] / c.force_limit_kn])
-    return shares * rng.uniform([0.4, 0.5], [1.4, 1.05], shares.shape)
+    return np.asarray(shares * rng.uniform([0.4, 0.5], [1.4, 1.05], shares.shape))
 
 
 def _start(scenario: Scenario, count: int, seed: int, overrides: dict[str, float]) -> tuple[Fleet, np.random.Generator]:
@@ -63,13 +63,6 @@ def _start(scenario: Scenario, count: int, seed: int, overrides: dict[str, float
     for index in range(count):
         fleet.begin(index, rng)
     return fleet, rng
-
-
-def _restart_ended(fleet: Fleet, rng: np.random.Generator) -> Ints:
-    ended = np.flatnonzero(fleet.states["ending"])
-    for index in ended:
-        fleet.begin(index, rng)
-    return ended
 
 
 def fault_examples(scenario: Scenario, seed: int, raises: int = 200, periods: int = 300) -> Examples:
@@ -98,7 +91,8 @@ def fault_examples(scenario: Scenario, seed: int, raises: int = 200, periods: in
         kept = np.flatnonzero(judged & (faulty | sound) & (unload == 0))
         rows.append((features[kept], faulty[kept], kept))
         unload = np.where(unload > 0, unload - 1, 5 * (faulty & was_bouncing))
-        _restart_ended(fleet, rng)
+        for index in np.flatnonzero(states["ending"]).tolist():
+            fleet.begin(index, rng)
     return Examples(*map(np.concatenate, zip(*rows, strict=True)))
 
 
