@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from mpcsim.arrays import Floats
 from mpcsim.errors import InputError
 from mpcsim.tables import Column, read_table
 
+_DAY_S = 86_400
 _COLUMNS = (
     Column("speed_rpm", "rpm", ("rpm", "rotation speed", "rotary speed", "rotational speed"), required=True),
     Column("force_kn", "kN", ("thrust", "thrust force", "pull", "wob", "weight on bit"), required=True),
@@ -64,25 +66,36 @@ def read_log(path: Path | str, maps: Sequence[str | Path] = ()) -> Log:
     """
     table = read_table(Path(path), _COLUMNS, maps)
     frame, notes = table.frame.drop("row"), list(table.notes)
-    if "time_s" in frame.columns and frame.height > 1:
-        steps_s = np.diff(frame["time_s"].to_numpy())
-        if "time_s" in table.assumed:
-            _check_seconds(f"{path}", table.headers["time_s"][0], frame["time_s"][0], steps_s)
-        if np.count_nonzero(steps_s < 0) > np.count_nonzero(steps_s > 0) + 1 or (steps_s < 0).all():
-            frame, steps_s = frame.reverse(), -steps_s[::-1]
-            notes.append("The log has its newest row first, and was turned round.")
-        if backward := np.count_nonzero(steps_s < 0):
-            notes.append(f"Time steps backwards at {backward:,} of the rows. They keep the file's order.")
-    arrays = {name: frame.drop_in_place(name).to_numpy(writable=True) for name in frame.columns}
+    if "time_s" in table.assumed:
+        _check_seconds(str(path), table.headers["time_s"][0], frame["time_s"].to_numpy())
+    if "time_s" in frame.columns:
+        frame = _oldest_first(frame, notes)
+    arrays = {name: np.concatenate([part.to_numpy() for part in frame[name].get_chunks()]) for name in frame.columns}
     return Log(**arrays, dropped=table.dropped, notes=tuple(notes), assumed=table.assumed, relative=table.relative)
 
 
-def _check_seconds(where: str, header: str, first: float, steps_s: Floats) -> None:
+def _oldest_first(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """Turn round a log that runs backwards, and carry a time of day past midnight."""
+    steps_s = np.diff(frame["time_s"].to_numpy())
+    falls, rises = np.count_nonzero(steps_s < 0), np.count_nonzero(steps_s > 0)
+    if falls > 2 * rises:
+        frame, steps_s = frame.reverse(), -steps_s[::-1]
+        notes.append("The log has its newest row first, and was turned round.")
+    if frame["time_s"].is_between(0, _DAY_S).all() and (midnights := steps_s < -_DAY_S / 2).any():
+        frame = frame.with_columns(frame["time_s"] + pl.Series(_DAY_S * np.cumsum(np.r_[False, midnights])))
+        steps_s = steps_s + _DAY_S * midnights
+        notes.append("The time has no date, so each fall of over 12 hours was read as the next day.")
+    if backward := np.count_nonzero(steps_s < 0):
+        notes.append(f"Time steps backwards at {backward:,} of the rows. They keep the file's order.")
+    return frame
+
+
+def _check_seconds(where: str, header: str, times: Floats) -> None:
     """Refuse bare numbers that look like a spreadsheet's days, or like milliseconds since 1970."""
-    days = 30_000 < first < 70_000 and np.median(np.abs(steps_s)) < 0.05
-    if days or first > 1e11:
+    days = 30_000 < times[0] < 70_000 and np.ptp(times) < 2_000
+    if days or times[0] > 1e11:
         guess, unit = ("a spreadsheet's days", "serial") if days else ("milliseconds", "ms")
         raise InputError(
-            f"{where}, column {header!r}: {first:.14g} may be {guess} or seconds. "
+            f"{where}, column {header!r}: {times[0]:.14g} may be {guess} or seconds. "
             f"Map time={header}:{unit} or time={header}:s."
         )

@@ -2,11 +2,14 @@
 
 import csv
 import io
+import re
+import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 
 import charset_normalizer
 import fastexcel
@@ -18,9 +21,13 @@ from mpcsim.tables.mapping import Mapping
 HEAD_ROWS = 120
 _BLOCK_CHARS = 1 << 23
 _SAMPLE_BYTES = 1 << 20
+_ADDRESS = re.compile(r"([A-Z]+)(\d+)")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp932", "cp949", "cp950"]
 _ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
+
+# The columns to read, by index. True marks one that may come as floats where all of a batch's cells are plain numbers.
+Wanted = dict[int, bool]
 
 
 @dataclass(frozen=True)
@@ -32,18 +39,18 @@ class Grid:
     """
 
     head: list[list[str]]
-    batches: Callable[[int, int, list[int]], Iterator[pl.DataFrame]]
+    batches: Callable[[int, int, Wanted], Iterator[pl.DataFrame]]
     sheet: str | None = None
     encoding: str | None = None
     point_is_native: bool = True  # Whether 1.234 is a fraction unless the file shows otherwise.
 
 
-def open_grids(path: Path, mapping: Mapping) -> list[Grid]:
+def open_grids(path: Path, mapping: Mapping, strict: bool) -> list[Grid]:
     """Every way to see the file. The header decides between them."""
     if path.suffix.lower() in _WORKBOOKS:
-        return _sheets(path, mapping.option("sheet"))
+        return _sheets(path, mapping.option("sheet"), strict)
     if path.suffix.lower() in (".parquet", ".pq"):
-        return [Grid([list(pl.read_parquet_schema(path))], partial(_parquet_batches, path))]
+        return [Grid([pl.scan_parquet(path, glob=False).collect_schema().names()], partial(_parquet_batches, path))]
     encoding = mapping.option("encoding") or _encoding(path)
     with path.open(encoding=encoding, errors="replace") as file:
         text = file.read(4 * _SAMPLE_BYTES).lstrip("\ufeff")
@@ -75,7 +82,7 @@ def _records(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _text_batches(
-    path: Path, encoding: str, separator: str, skip: int, width: int, wanted: list[int]
+    path: Path, encoding: str, separator: str, skip: int, width: int, wanted: Wanted
 ) -> Iterator[pl.DataFrame]:
     """Read block by block, so that memory does not grow with the columns that nobody wants."""
     content = bytes(set(range(256)) - set(f'{separator}"\n'.encode()))
@@ -89,17 +96,24 @@ def _text_batches(
             line = skeleton[: skeleton.find(b"\n") + 1]
             regular = b'"' not in line and len(line) == width and skeleton == line * (len(skeleton) // width)
             if regular and data.endswith(b"\n") and b' "' not in data[:4096]:
-                schema = {str(index): pl.String for index in range(width)}
-                cells = pl.scan_csv(data, has_header=False, separator=separator, schema=schema)
-                batch = cells.select(*map(str, wanted), excess=0).collect()
+                try:
+                    batch = _regular_batch(data, separator, width, wanted)
+                except pl.exceptions.ComputeError:
+                    batch = _regular_batch(data, separator, width, dict.fromkeys(wanted, False))
             else:
-                batch = _ragged_batch(f"{path}", row, block, file, separator, width, wanted)
+                batch = _ragged_batch(str(path), row, block, file, separator, width, wanted)
             row += batch.height
             yield batch
 
 
+def _regular_batch(data: bytes, separator: str, width: int, wanted: Wanted) -> pl.DataFrame:
+    schema = {str(index): pl.Float64 if wanted.get(index) else pl.String for index in range(width)}
+    cells = pl.scan_csv(data, has_header=False, separator=separator, schema=schema)
+    return cells.select(*map(str, wanted), excess=0).collect()
+
+
 def _ragged_batch(
-    where: str, row: int, block: str, rest: Iterator[str], separator: str, width: int, wanted: list[int]
+    where: str, row: int, block: str, rest: Iterator[str], separator: str, width: int, wanted: Wanted
 ) -> pl.DataFrame:
     """Polars pads short rows and trips on stray quotes, so blocks that may have either are split here."""
     lines = io.StringIO(block).readlines()
@@ -128,22 +142,43 @@ def _swallows(cell: str, separator: str, width: int) -> bool:
     return cell.endswith("\n\n") or any(line.count(separator) >= width - 1 for line in cell.split("\n")[1:])
 
 
-def _sheets(path: Path, chosen: str | None) -> list[Grid]:
+def _sheets(path: Path, chosen: str | None, strict: bool) -> list[Grid]:
     book = fastexcel.read_excel(path)
     if chosen and chosen not in book.sheet_names:
         raise InputError(f"{path} has no sheet {chosen!r}. {suggestion(chosen, book.sheet_names)}")
     grids = []
     for name in [chosen] if chosen else book.sheet_names:
         cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        if strict and path.suffix.lower() in (".xlsx", ".xlsm"):
+            for row, column, text in _failed_formulas(path, name):
+                if row < cells.height and column < cells.width:
+                    cells[row, column] = text
         head = [[cell or "" for cell in row] for row in cells.head(HEAD_ROWS).rows()]
         grids.append(Grid(head, partial(_sheet_batches, cells), sheet=name))
     return grids
 
 
-def _sheet_batches(cells: pl.DataFrame, skip: int, width: int, wanted: list[int]) -> Iterator[pl.DataFrame]:
+def _failed_formulas(path: Path, sheet: str) -> Iterator[tuple[int, int, str]]:
+    """Cells such as #DIV/0!, which fastexcel reads as empty. Columns count from the first one in use, as its own do."""
+    with zipfile.ZipFile(path) as book:
+        sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        link = next(v for each in sheets if each.get("name") == sheet for k, v in each.items() if k.endswith("}id"))
+        links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
+        part = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+        cells = ElementTree.fromstring(book.read(part[1:] if part.startswith("/") else f"xl/{part}"))
+    used = [(cell, at) for cell in cells.iterfind(".//{*}c") if len(cell) and (at := _ADDRESS.match(cell.get("r", "")))]
+    columns = [reduce(lambda number, letter: 26 * number + ord(letter) - 64, at[1], 0) for _, at in used]
+    first = min(columns, default=0)
+    for (cell, at), column in zip(used, columns, strict=True):
+        value = cell.findtext("{*}v")
+        if cell.get("t") == "e" or (cell.find("{*}f") is not None and not value and cell.get("t") != "str"):
+            yield int(at[2]) - 1, column - first, value or "a formula that was never calculated"
+
+
+def _sheet_batches(cells: pl.DataFrame, skip: int, width: int, wanted: Wanted) -> Iterator[pl.DataFrame]:
     yield cells.slice(skip).select(*(pl.nth(index).alias(str(index)) for index in wanted), excess=0)
 
 
-def _parquet_batches(path: Path, skip: int, width: int, wanted: list[int]) -> Iterator[pl.DataFrame]:
+def _parquet_batches(path: Path, skip: int, width: int, wanted: Wanted) -> Iterator[pl.DataFrame]:
     cells = pl.scan_parquet(path, glob=False).select(*(pl.nth(index).alias(str(index)) for index in wanted), excess=0)
     yield from cells.collect_batches(chunk_size=1 << 18)

@@ -9,22 +9,8 @@ from fnmatch import fnmatchcase
 from mpcsim.errors import InputError
 from mpcsim.tables.grid import Grid
 from mpcsim.tables.mapping import Column, Mapping
-from mpcsim.tables.units import choices, factor, is_unit, key, split_header
-
-_UNIT_TIMES = re.compile(r"(?P<unit>[^*]*?)\s*(?:\*\s*(?P<times>-?\d*\.?\d+(?:[eE][+-]?\d+)?)\s*(?P<area>.*))?")
-
-
-@dataclass(frozen=True)
-class Source:
-    """A column of the file, and what turns its numbers into the product's unit."""
-
-    column: Column
-    index: int
-    header: str
-    unit: str = ""  # Empty when neither the map nor the file states one.
-    scale: float = 1.0
-    relative: bool = False  # A pressure that stands for a torque, with no factor to convert it.
-    unit_mapped: bool = False
+from mpcsim.tables.source import Source, make_source
+from mpcsim.tables.units import factor, is_unit, key, split_header
 
 
 @dataclass(frozen=True)
@@ -60,8 +46,9 @@ def find_layout(where: str, grids: list[Grid], columns: Sequence[Column], mappin
             found[column] = []
     _check_absent(where, header, found, mapping, strict)
     unit_row, skip = _unit_row(grid.head, row, found)
+    unit_row = (_group_units(grid.head[row - 1], header, found) if row else {}) | unit_row
     sources = [
-        _source(where, column, index, header[index], given, unit_row.get(index, ""), strict)
+        make_source(where, column, index, header[index], given, unit_row.get(index, ""), strict)
         for column in columns
         for index, given in found[column]
     ]
@@ -159,11 +146,14 @@ def _check_absent(where: str, header: list[str], found: Found, mapping: Mapping,
 def _resembles(cell: str, column: Column) -> bool:
     name, unit = split_header(cell, column.unit or "")
     words = {key(word) for word in re.split(r"[\W_]+", name)}
+    fits = factor(unit, column.unit or "")
     for known in map(key, (column.name, column.plain_name, *column.aliases)):
         if len(known) > 2 and (known in words or (len(known) > 6 and known in key(name))):
             return True
-        # With a fitting unit beside it, one wrong letter in three is enough.
-        cutoff = 0.65 if factor(unit, column.unit or "") else 0.78
+        # With a fitting unit beside it, one shared word or one wrong letter in three is enough.
+        if any(len(word) > 5 and word in known for word in words) and (fits or (len(words) == 1 and not unit)):
+            return True
+        cutoff = 0.65 if fits else 0.78
         if sorted(known) == sorted(key(name)) or difflib.get_close_matches(known, [key(name), key(cell)], 1, cutoff):
             return True
     return False
@@ -181,39 +171,18 @@ def _unit_row(head: list[list[str]], row: int, found: Found) -> tuple[dict[int, 
     return {}, row + 1
 
 
-def _source(where: str, column: Column, index: int, header: str, given: str, below: str, strict: bool) -> Source:
-    """Settle a column's unit: the map's, else the file's, else none."""
-    target = column.unit
-    if target is None:
-        return Source(column, index, header)
-    where = f"{where}, column {header!r}"
-    way_out = f"map {column.plain_name}={header or f'#{index + 1}'}:"
-    parts = _UNIT_TIMES.fullmatch(given)
-    if not parts or float(parts["times"] or 1) == 0:
-        raise InputError(f"{where}: {given!r} is no unit. Write it as kN, kN*2 or bar*0.12m2.")
-    above = split_header(header, target)[1]
-    if not parts["unit"] and is_unit(above) and is_unit(below) and factor(above, target) != factor(below, target):
-        raise InputError(
-            f"{where}: the header says {above} and the row below says {below}. To settle it, {way_out}UNIT."
-        )
-    unit = parts["unit"] or (above if is_unit(above) or not below else below)
-    times, area = float(parts["times"] or 1), factor(parts["area"] or "", "m2")
-    pressure_mpa = factor(unit, "MPa")
-    if pressure_mpa and target == "kN":
-        if not area:
-            raise InputError(f"{where} is a pressure. Give the cylinders' total area: {way_out}{unit}*0.12m2.")
-        return Source(column, index, header, unit, 1e3 * pressure_mpa * times * area)
-    if parts["area"]:
-        raise InputError(f"{where}: {given!r} is no unit of {column.plain_name}. Only a force takes an area.")
-    if pressure_mpa and target == "kN·m":
-        return Source(column, index, header, unit, times, relative=not parts["times"])
-    if scale := factor(unit, target):
-        return Source(column, index, header, unit, scale * times, unit_mapped=bool(given))
-    # Brackets also hold remarks, such as ROP(1 ft) or Shore (C-2). Only a strict read refuses those.
-    is_other = is_unit(unit) and not unit[0].isdigit()
-    if parts["unit"] or (unit and target and (strict or is_other)):
-        raise InputError(f"{where}: {unit!r} is no unit of {column.plain_name}. Use {choices(target)}: {way_out}UNIT.")
-    return Source(column, index, header, target if parts["times"] else "", times)
+def _group_units(above: list[str], header: list[str], found: Found) -> dict[int, str]:
+    """Units that only the row above states, as in "Depth (ft)" merged over "From" and "To"."""
+    above = [*above, *[""] * len(header)]
+    units = {}
+    for column, hits in found.items():
+        target = column.unit or ""
+        for index, _ in hits:
+            cell = above[index] or (above[index - 1] if target == "m" else "")
+            unit = cell if is_unit(cell) else split_header(cell, target)[1] if cell.endswith((")", "]")) else ""
+            if factor(unit, target) and not split_header(header[index], target)[1]:
+                units[index] = unit
+    return units
 
 
 def _nearest(name: str, header: list[str]) -> str:

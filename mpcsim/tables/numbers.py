@@ -1,7 +1,9 @@
 """Cells to numbers, with either decimal mark."""
 
+import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from mpcsim.errors import InputError
@@ -14,7 +16,9 @@ _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}(?:\s*[^\d.,eE].*)?$"  # 1.234 and 1,234 
 
 def tidy(cells: pl.Series) -> pl.Series:
     """Text without stray spaces, in one Unicode form."""
-    return cells.cast(pl.String).str.normalize("NFKC").str.strip_chars(" \t\r\n\0\u200b\ufeff")
+    cells = cells.cast(pl.String)
+    is_ascii = cells.str.len_bytes().sum() == cells.str.len_chars().sum()
+    return (cells if is_ascii else cells.str.normalize("NFKC")).str.strip_chars(" \t\r\n\0\u200b\ufeff")
 
 
 def is_missing(cells: pl.Series, marks: Sequence[str]) -> pl.Series:
@@ -25,7 +29,7 @@ def is_missing(cells: pl.Series, marks: Sequence[str]) -> pl.Series:
 
 def decimal_mark(where: str, rows: pl.Series, columns: list[pl.Series], point_is_native: bool) -> str | None:
     """The decimal mark that these cells show; None when no cell has a mark."""
-    texts = [tidy(cells) for cells in columns if cells.dtype == pl.String]
+    texts = [tidy(cells) for cells in columns if cells.dtype == pl.String and cells.str.contains("[.,]").any()]
     if not texts:
         return None
     cells = pl.concat(texts)
@@ -52,21 +56,22 @@ def decimal_mark(where: str, rows: pl.Series, columns: list[pl.Series], point_is
 
 def to_numbers(cells: pl.Series, decimal: str | None, unit: str, target: str, marks: Sequence[str]) -> pl.Series:
     """Finite floats; null for a missing value, and NaN for a cell that holds something else."""
-    if cells.dtype != pl.String:
-        values = cells.cast(pl.Float64).fill_nan(None)
+    is_text = cells.dtype == pl.String
+    if is_text and decimal == "comma":
+        plain = cells.str.replace(",", ".", literal=True).set(cells.str.contains(".", literal=True), None)
     else:
-        # Swapping the marks lets one grammar serve both. It leaves 1.234 as 1,234, which no cast takes.
-        text = cells.str.replace_many([",", "."], [".", ","]) if decimal == "comma" else cells
-        values = text.cast(pl.Float64, strict=False).fill_nan(None)
-        if len(odd := (values.is_null() & cells.is_not_null()).arg_true()):
-            typed = _typed_numbers(text.gather(odd), unit, target).fill_null(float("nan"))
-            values = values.scatter(odd, typed.set(is_missing(cells.gather(odd), marks), None))
-    sentinels = pl.Series([mark.replace(",", ".") for mark in marks], dtype=pl.String).cast(pl.Float64, strict=False)
-    value = pl.col(values.name)
-    absent = pl.any_horizontal(value == mark for mark in (*_MISSING_NUMBERS, *sentinels.drop_nulls()))
-    return (
-        values.to_frame().select(pl.when(value.is_infinite()).then(float("nan")).when(~absent).then(value)).to_series()
-    )
+        plain = cells
+    values = plain.cast(pl.Float64, strict=not is_text).to_numpy(writable=True)
+    missing = np.isnan(values)
+    if is_text and len(odd := np.flatnonzero(missing)):
+        text = cells.gather(odd)
+        missing[odd] = is_missing(text, marks).to_numpy()
+        text = text.str.replace_many([",", "."], [".", ","]) if decimal == "comma" else text
+        values[odd] = _typed_numbers(text, unit, target).to_numpy()
+    own = [float(mark.replace(",", ".")) for mark in marks if re.fullmatch(r"[+-]?\d+([.,]\d+)?", mark)]
+    missing |= np.isin(values, _MISSING_NUMBERS + own)
+    values[np.isinf(values)] = np.nan
+    return pl.Series(values).set(pl.Series(missing), None) if missing.any() else pl.Series(values)
 
 
 def _typed_numbers(cells: pl.Series, unit: str, target: str) -> pl.Series:

@@ -10,9 +10,10 @@ import polars as pl
 
 from mpcsim.errors import InputError
 from mpcsim.tables.grid import open_grids
-from mpcsim.tables.header import Layout, Source, find_layout
+from mpcsim.tables.header import Layout, find_layout
 from mpcsim.tables.mapping import Column, Mapping, parse_maps
 from mpcsim.tables.numbers import decimal_mark, is_missing, tidy, to_numbers
+from mpcsim.tables.source import Source
 from mpcsim.tables.times import DateReader
 from mpcsim.tables.units import key
 
@@ -57,7 +58,7 @@ def read_table(
             raise InputError(f"{path} is {size / 1e6:,.0f} MB, and the limit is {max_bytes / 1e6:,.0f} MB. Split it.")
         if size == 0:
             raise InputError(f"{path} is empty. Export it again.")
-        layout = find_layout(str(path), open_grids(path, mapping), columns, mapping, strict)
+        layout = find_layout(str(path), open_grids(path, mapping, strict), columns, mapping, strict)
         return _Reading(str(path), layout, mapping, strict).table()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Check the path.") from None
@@ -89,10 +90,12 @@ class _Reading:
     def table(self) -> Table:
         layout, parts = self.layout, []
         row = layout.skip + 1 if layout.grid.encoding or layout.grid.sheet else 1
-        wanted = sorted({0, *(source.index for source in layout.sources)})
+        wanted = dict.fromkeys((0, *(source.index for source in layout.sources)), False)
         for batch in layout.grid.batches(layout.skip, len(layout.header), wanted):
             parts.append(self._convert(batch.with_row_index("row", row)))
             row += batch.height
+            if self.decimal == "point" and not self.strict:
+                wanted |= {source.index: True for source in layout.sources if source.column.unit not in (None, "s")}
         frame = self._with_dates(pl.concat(parts, how="diagonal")) if parts else pl.DataFrame()
         if frame.is_empty():
             raise InputError(self.first_fault or f"{self.where}: no data below the header. Export it again.")
@@ -109,14 +112,11 @@ class _Reading:
 
     def _convert(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The usable rows of a batch of cells. Dates stay with their readers until the end."""
-        cells = [pl.col(str(source.index)) for source in self.layout.sources]
-        filled = [
-            cell.str.contains(r"[^\s\x00\x1a]").fill_null(False)
-            if batch.select(cell).dtypes[0] == pl.String
-            else cell.is_not_null()
-            for cell in cells
-        ]
-        batch = batch.filter(~self._drop(batch, batch.select(~pl.any_horizontal(filled)).to_series(), "blank", None))
+        blank = pl.repeat(True, batch.height, eager=True)
+        for cells in (batch[str(source.index)] for source in self.layout.sources):
+            if blank.any():
+                blank &= ~cells.cast(pl.String).str.contains(r"[^\s\x00\x1a]").fill_null(False)
+        batch = batch.filter(~self._drop(batch, blank, "blank", None))
         for reason, way_out, rule in (
             ("totals row", "Delete it", pl.col("0").cast(pl.String).str.contains(_TOTALS)),
             ("more cells than the header", "Put quotes around cells that hold the separator", pl.col("excess") > 0),
@@ -178,12 +178,13 @@ class _Reading:
         if column.unit is not None and (needed or self.strict):
             unit = source.unit or column.unit
             way_out = f"Write a plain number{f' in {unit}' if unit else ''}, with a decimal {self.decimal or 'point'}"
+            way_out += ", or map dates=FORMAT" if column.unit == "s" else ""
             keep &= ~self._drop(batch, values.is_nan() & keep, f"{column.plain_name} is not a number", way_out, source)
         if needed:
             keep &= ~self._drop(batch, values.is_null() & keep, f"{column.plain_name} is missing", "Fill it in", source)
         elif column.unit is not None:
-            values = values.fill_nan(None)
-            self.gaps[source.header] += int((values.is_null() & keep).sum())
+            values = values.fill_nan(None) if values.is_nan().any() else values
+            self.gaps[source.header] += values.filter(keep).null_count() if values.has_nulls() else 0
         return values, keep
 
     def _with_dates(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -227,6 +228,8 @@ class _Reading:
                 notes.append(
                     f"No unit is stated for {name} ({label}): {column.unit} assumed. Else map {name}=COLUMN:UNIT."
                 )
+            if column in self.dates and (example := self.dates[column].short_year):
+                notes.append(f"In {example!r} the last number was read as the year. Else map dates=FORMAT.")
             if first.relative:
                 notes.append(
                     f"{label} is a pressure, so {name} is in {first.unit} and only proportional to {column.unit}. "
