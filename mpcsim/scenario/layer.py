@@ -1,6 +1,6 @@
 """One row of the survey."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -26,7 +26,7 @@ class Layer(Settings):
     specific_energy_kwh_m3: float | None = Field(None, ge=0.1, le=200)
     speed_rpm: float | None = Field(None, ge=0.1, le=60)
     strength_ratio: float = Field(1, ge=0.05, le=20)
-    from_preset: tuple[str, ...] = ()
+    from_preset: tuple[Literal["ucs_mpa", "bts_mpa", "e_gpa", "shore", "rqd", "cai"], ...] = ()
 
     @model_validator(mode="before")
     @classmethod

@@ -26,7 +26,7 @@ def load_scenario(
     if isinstance(scenario, Scenario):
         if geology is None and not overrides:
             return scenario
-        source, folder, data = scenario.name, Path(), scenario.to_dict()
+        source, folder, data = scenario.name, Path(), scenario.declared()
     else:
         path = locate("scenario", scenario)
         source, folder, data = str(scenario), path.parent, {"name": path.stem} | read_toml(path)
@@ -38,22 +38,22 @@ def load_scenario(
         table = folder / data["geology"]
     rows = {} if table is None else _read_layers(table)
     if table is not None:
-        data["geology"] = [layer.to_dict() for layer in rows.values()]
+        data["geology"] = [cells for cells, _ in rows.values()]
     data = overridden(data, overrides or {})
     try:
         return Scenario.model_validate(data)
     except ValidationError as error:
         cause = error.errors()[0].get("ctx", {}).get("error")
-    for row, layer in reversed(rows.items()):
+    for row, (_, layer) in reversed(rows.items()):
         if isinstance(cause, LayerError) and layer == cause.layer:
             raise InputError(f"{table}, row {row} ({layer.span}): {cause.problem}")
     return Scenario.parse(data, source)
 
 
-def _read_layers(table: Path) -> dict[int, Layer]:
+def _read_layers(table: Path) -> dict[int, tuple[Mapping[str, Any], Layer]]:
     from mpcsim.scenario.geology_table import read_geology_rows  # Polars is slow to import
 
     rows = read_geology_rows(table)
     if len(rows) > MAX_LAYERS:
         raise InputError(f"{table}: {len(rows)} layers is past the limit of {MAX_LAYERS}. Merge thin ones.")
-    return {row: Layer.parse(cells, f"{table}, row {row}") for row, cells in rows}
+    return {row: (cells, Layer.parse(cells, f"{table}, row {row}")) for row, cells in rows}

@@ -11,7 +11,7 @@ from mpcsim.errors import InputError
 from mpcsim.scenario import sections
 from mpcsim.scenario.equations import OperatingPoint, operating_point, usual_cutters
 from mpcsim.scenario.layer import Layer
-from mpcsim.scenario.rocks import PROPERTIES
+from mpcsim.scenario.rocks import PROPERTIES, ROCKS
 from mpcsim.settings import Settings, overridden
 
 GRAVITY_M_S2 = 9.81
@@ -134,7 +134,17 @@ class Scenario(Settings):
 
     def changed(self, overrides: Mapping[str, Any]) -> Self:
         """A validated copy with dotted keys set, as in `{"rig.torque_limit_knm": 200}`."""
-        return self.parse(overridden(self.to_dict(), overrides), self.name)
+        return self.parse(overridden(self.declared(), overrides), self.name)
+
+    def declared(self) -> dict[str, Any]:
+        """The settings, less what the rock presets filled in, so that a layer given another rock takes that one's."""
+        data = self.to_dict()
+        for row, layer in zip(data["geology"], self.geology, strict=True):
+            preset = ROCKS.get(layer.rock.strip().lower(), {})
+            for name in row.pop("from_preset"):
+                if row[name] == preset.get(name):
+                    del row[name]
+        return data
 
     def surveyed(self) -> Self:
         """The scenario as the engineer knows it, without its `truth` table."""
