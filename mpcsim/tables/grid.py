@@ -19,15 +19,16 @@ from mpcsim.errors import InputError, suggestion
 from mpcsim.tables.mapping import Mapping
 
 HEAD_ROWS = 120
-_BLOCK_CHARS = 1 << 23
+_BLOCK_CHARS = 1 << 22
 _SAMPLE_BYTES = 1 << 20
 _ADDRESS = re.compile(r"([A-Z]+)(\d+)")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp932", "cp949", "cp950"]
 _ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
 
-# The columns to read, by index. True marks one that may come as floats where all of a batch's cells are plain numbers.
-Wanted = dict[int, bool]
+# The columns to read, by index. One with a decimal mark may come as floats, if a batch's cells are all plain numbers.
+# The caller may fill in the marks between batches, once it knows them.
+Wanted = dict[int, str | None]
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _text_batches(
                 try:
                     batch = _regular_batch(data, separator, width, wanted)
                 except pl.exceptions.ComputeError:
-                    batch = _regular_batch(data, separator, width, dict.fromkeys(wanted, False))
+                    batch = _regular_batch(data, separator, width, dict.fromkeys(wanted))
             else:
                 batch = _ragged_batch(str(path), row, block, file, separator, width, wanted)
             row += batch.height
@@ -108,8 +109,12 @@ def _text_batches(
 
 def _regular_batch(data: bytes, separator: str, width: int, wanted: Wanted) -> pl.DataFrame:
     schema = {str(index): pl.Float64 if wanted.get(index) else pl.String for index in range(width)}
-    cells = pl.scan_csv(data, has_header=False, separator=separator, schema=schema)
-    return cells.select(*map(str, wanted), excess=0).collect()
+    # Polars' own decimal_comma would take the thousand 1.234 as a fraction. With the marks swapped, it refuses it.
+    swap = str.maketrans(",.", ".,") if "comma" in wanted.values() else {}
+    data = data.translate(bytes.maketrans(b",.", b".,")) if swap else data
+    cells = pl.scan_csv(data, has_header=False, separator=separator.translate(swap), schema=schema)
+    cells = cells.select(*map(str, wanted), excess=0)
+    return (cells.with_columns(pl.col(pl.String).str.replace_many([",", "."], [".", ","])) if swap else cells).collect()
 
 
 def _ragged_batch(

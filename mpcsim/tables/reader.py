@@ -9,7 +9,7 @@ import fastexcel
 import polars as pl
 
 from mpcsim.errors import InputError
-from mpcsim.tables.grid import open_grids
+from mpcsim.tables.grid import Wanted, open_grids
 from mpcsim.tables.header import Layout, find_layout
 from mpcsim.tables.mapping import Column, Mapping, parse_maps
 from mpcsim.tables.numbers import decimal_mark, is_missing, tidy, to_numbers
@@ -90,12 +90,12 @@ class _Reading:
     def table(self) -> Table:
         layout, parts = self.layout, []
         row = layout.skip + 1 if layout.grid.encoding or layout.grid.sheet else 1
-        wanted = dict.fromkeys((0, *(source.index for source in layout.sources)), False)
+        wanted: Wanted = dict.fromkeys((0, *(source.index for source in layout.sources)))
         for batch in layout.grid.batches(layout.skip, len(layout.header), wanted):
             parts.append(self._convert(batch.with_row_index("row", row)))
             row += batch.height
-            if self.decimal == "point" and not self.strict:
-                wanted |= {source.index: True for source in layout.sources if source.column.unit not in (None, "s")}
+            if not self.strict:
+                wanted |= {s.index: self.decimal for s in layout.sources if s.column.unit not in (None, "s")}
         frame = self._with_dates(pl.concat(parts, how="diagonal")) if parts else pl.DataFrame()
         if frame.is_empty():
             raise InputError(self.first_fault or f"{self.where}: no data below the header. Export it again.")

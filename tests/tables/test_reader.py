@@ -67,6 +67,15 @@ def test_block_boundaries_change_nothing(read, monkeypatch):
     assert read(text).frame.rows() == expected
 
 
+@pytest.mark.parametrize("marks", [".,", ",."])
+def test_later_blocks_keep_the_decimal_mark(read, monkeypatch, marks):
+    monkeypatch.setattr(grid, "_BLOCK_CHARS", 1)
+    text = "force;depth;rock\n1.5;1;a\n1,234;1;b\n1.234;1;c.d\nx;1;e\n".translate(str.maketrans(".,", marks))
+    table = read(text)
+    assert values(table) == [(1.5, 1, "a"), (1234, 1, "b"), (1.234, 1, f"c{marks[0]}d")]
+    assert table.dropped == {"force is not a number": 1}
+
+
 def test_parquet_reads_like_csv(tmp_path):
     path = tmp_path / "table [1].parquet"
     pl.read_csv(CLEAN.encode()).write_parquet(path)
