@@ -18,13 +18,14 @@ import polars as pl
 from mpcsim.errors import InputError, suggestion
 from mpcsim.tables.mapping import Mapping
 
+MAX_PARQUET_ROWS = 250_000_000  # Parquet packs too well for its size in bytes to be a limit.
 HEAD_ROWS = 120
-_BLOCK_CHARS = 1 << 22
+_BLOCK_CHARS = 1 << 23
 _SAMPLE_BYTES = 1 << 20
 _ADDRESS = re.compile(r"([A-Z]+)(\d+)")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp932", "cp949", "cp950"]
-_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
+# A table has few words to judge by, so each further candidate makes the guess worse for the common ones.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030"]
 
 # The columns to read, by index. One with a decimal mark may come as floats, if a batch's cells are all plain numbers.
 # The caller may fill in the marks between batches, once it knows them.
@@ -42,7 +43,7 @@ class Grid:
     head: list[list[str]]
     batches: Callable[[int, int, Wanted], Iterator[pl.DataFrame]]
     sheet: str | None = None
-    encoding: str | None = None
+    guessed_code_page: str | None = None
     point_is_native: bool = True  # Whether 1.234 is a fraction unless the file shows otherwise.
 
 
@@ -51,15 +52,19 @@ def open_grids(path: Path, mapping: Mapping, strict: bool) -> list[Grid]:
     if path.suffix.lower() in _WORKBOOKS:
         return _sheets(path, mapping.option("sheet"), strict)
     if path.suffix.lower() in (".parquet", ".pq"):
-        return [Grid([pl.scan_parquet(path, glob=False).collect_schema().names()], partial(_parquet_batches, path))]
+        cells = pl.scan_parquet(path, glob=False)
+        if (rows := cells.select(pl.len()).collect().item()) > MAX_PARQUET_ROWS:
+            raise InputError(f"{path} has {rows:,} rows, and the limit is {MAX_PARQUET_ROWS:,}. Split it.")
+        return [Grid([cells.collect_schema().names()], partial(_parquet_batches, cells))]
     encoding = mapping.option("encoding") or _encoding(path)
     with path.open(encoding=encoding, errors="replace") as file:
         text = file.read(4 * _SAMPLE_BYTES).lstrip("\ufeff")
+    guessed = None if mapping.option("encoding") or encoding.startswith("utf") else encoding
     grids = []
     for separator in ",;\t|":
         head = list(islice(_records(text, separator), HEAD_ROWS))
         batches = partial(_text_batches, path, encoding, separator)
-        grids.append(Grid(head, batches, encoding=encoding, point_is_native=separator == ","))
+        grids.append(Grid(head, batches, guessed_code_page=guessed, point_is_native=separator == ","))
     return grids
 
 
@@ -184,6 +189,6 @@ def _sheet_batches(cells: pl.DataFrame, skip: int, width: int, wanted: Wanted) -
     yield cells.slice(skip).select(*(pl.nth(index).alias(str(index)) for index in wanted), excess=0)
 
 
-def _parquet_batches(path: Path, skip: int, width: int, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    cells = pl.scan_parquet(path, glob=False).select(*(pl.nth(index).alias(str(index)) for index in wanted), excess=0)
+def _parquet_batches(cells: pl.LazyFrame, skip: int, width: int, wanted: Wanted) -> Iterator[pl.DataFrame]:
+    cells = cells.select(*(pl.nth(index).alias(str(index)) for index in wanted), excess=0)
     yield from cells.collect_batches(chunk_size=1 << 18)

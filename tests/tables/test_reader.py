@@ -184,6 +184,21 @@ def test_the_encoding_option_overrides_the_guess(read):
     assert values(read("force,depth,rock\n1,2,grès\n".encode("cp850"), "encoding=cp850")) == [(1, 2, "grès")]
 
 
+@pytest.mark.parametrize(("rock", "encoding"), [("гранит", "cp1251"), ("花岗岩", "gb18030")])
+def test_a_strict_read_asks_about_names_in_an_uncertain_code_page(read, rock, encoding):
+    content = f"force,depth,rock\n1,2,{rock}\n".encode(encoding)
+    with pytest.raises(InputError, match="encoding=NAME"):
+        read(content, strict=True)
+    assert values(read(content, f"encoding={encoding}", strict=True)) == [(1, 2, rock)]
+
+
+def test_too_many_parquet_rows_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(grid, "MAX_PARQUET_ROWS", 2)
+    pl.read_csv(CLEAN.encode()).write_parquet(tmp_path / "table.parquet")
+    with pytest.raises(InputError, match="3 rows, and the limit is 2"):
+        read_table(tmp_path / "table.parquet", COLUMNS)
+
+
 def test_a_header_with_many_brackets_is_read(read):
     header = "force,depth," + ",".join(f"T({n}x)" for n in range(60))
     assert values(read(f"{header}\n1,2{',0' * 60}\n")) == [(1, 2)]
