@@ -29,6 +29,9 @@ _HASTENING = 0.85
 _GRACE = 0.03
 _LEAST_SPREAD = 0.004
 
+# A cost, the price of wear meanwhile, and the node of the change.
+_Choice = tuple[float, float, float]
+
 
 class Tables(NamedTuple):
     prices: Floats
@@ -48,11 +51,11 @@ class Decision(NamedTuple):
     change_at_m: float
     """Metres reamed at the next change. Infinite if this set is to finish."""
     finish_chance: float
-    """That this set would reach the top: at the planned price, or at a new set's if a change is planned."""
+    """That this set would reach the top, if it were driven to try."""
     life_m: float
     """Until the first cutter is expected to fail, at the planned price."""
     saving: float
-    """Of changing now, against the best other choice."""
+    """Of changing now, against running this set to its end. Negative while a later change is cheaper."""
 
 
 @jitable
@@ -78,52 +81,81 @@ def _trip_cost(c: Record, t: Tables, position: float) -> float:
     return float(c.rig_per_h * laws.trip_h(c, position * c.length_m / (len(t.renewed) - 1)))
 
 
+@jitable
+def _table_wear(c: Record, wear: float, gain: float) -> float:
+    """How much of the tables' mid-life wear takes a set from `wear` to `wear + gain`."""
+    hastening = max(_HASTENING * c.blunting, 1e-6)
+    return float((1 + hastening / 2) / hastening * math.log1p(hastening * gain / (1 + hastening * wear)))
+
+
+@jitable
+def _gain(c: Record, wear: float, table_wear: float) -> float:
+    """The inverse of `_table_wear`."""
+    hastening = max(_HASTENING * c.blunting, 1e-6)
+    return float((1 / hastening + wear) * math.expm1(min(table_wear * hastening / (1 + hastening / 2), 20.0)))
+
+
+@jitable
+def _spread(t: Tables, life: Life, gain: float) -> float:
+    """Of the wear, once the set has gained this much more."""
+    return max(math.hypot(life.spread, t.outlook[0] * min(gain, 1.0)), _LEAST_SPREAD)
+
+
+@jitable
+def _finish(c: Record, t: Tables, here: float, life: Life, pace: float) -> tuple[float, float, float]:
+    """The cheapest way to the top on this set, risking a failure near it: its cost, its price, and its chance."""
+    last, rungs = len(t.renewed) - 1, len(t.prices)
+    wears, costs = np.empty(rungs), np.empty(rungs)
+    for j in range(rungs):
+        wears[j], costs[j] = t.wear[j, last] - _at(t.wear[j], here), t.cost[j, last] - _at(t.cost[j], here)
+    best = (math.inf, c.cutter_set, 0.0)
+    for step in range((rungs - 1) * _SUBSTEPS + 1):
+        rung = step / _SUBSTEPS
+        gain, price = _gain(c, life.wear, pace * _at(wears, rung)), _at(t.prices, rung)
+        excess, spread = gain - life.left, _spread(t, life, gain)
+        if price < c.cutter_set * (1 - 1e-9) or excess > _GRACE + spread:
+            continue
+        fails, cascades = _over(excess, spread), _over(excess - _GRACE, spread)
+        risk = t.outlook[2] * (fails * c.per_cutter_failure + cascades * _trip_cost(c, t, last))
+        cost = _at(costs, rung) + c.cutter_set * min(gain, 1 - life.wear) + risk
+        if cost < best[0]:
+            best = (cost, price, 1 - fails)
+    return best
+
+
+@jitable
+def _change_cost(c: Record, t: Tables, here: float, life: Life, j: int, at: float) -> float:
+    """Of going on at price `j` and changing `at` a node. What is left of this set is paid for, used or not."""
+    onward = _at(t.cost[j], at) - _at(t.cost[j], here) + _at(t.renewed, at)
+    return float(onward + c.cutter_set * (1 - life.wear) + _trip_cost(c, t, at))
+
+
+@jitable
+def _cheaper(first: _Choice, second: _Choice) -> _Choice:
+    return second if second[0] < first[0] else first
+
+
 @compiled
 def _decide(constants: Record, t: Tables, here: float, life: Life, pace: float, gap: float) -> Decision:
-    """Choose among finishing, and changing at least `gap` nodes on. `pace` is actual wear over the tables'."""
-    c = constants[0]
-    last, hastening = len(t.renewed) - 1, max(_HASTENING * c.blunting, 1e-6)
-    scale = (1 + hastening / 2) / hastening / pace
-    spread = max(math.hypot(life.spread, t.outlook[0] * life.left), _LEAST_SPREAD)
-    usable = max(life.left - t.outlook[1] * spread, 0.0)
-    budget = scale * math.log1p(hastening * usable / (1 + hastening * life.wear))
-
-    # Finish on this set, and risk a failure near the top.
-    best, price, chance, chance_at_par = math.inf, c.cutter_set, 0.0, 0.0
-    wears = np.array([t.wear[j, last] - _at(t.wear[j], here) for j in range(len(t.prices))])
-    costs = np.array([t.cost[j, last] - _at(t.cost[j], here) for j in range(len(t.prices))])
-    for step in range((len(t.prices) - 1) * _SUBSTEPS + 1):
-        rung = step / _SUBSTEPS
-        if _at(t.prices, rung) < c.cutter_set * (1 - 1e-9):
-            continue
-        used = (1 / hastening + life.wear) * math.expm1(min(_at(wears, rung) / scale, 20.0))
-        doubt = max(math.hypot(life.spread, t.outlook[0] * min(used, 1.0)), _LEAST_SPREAD)
-        fails, cascades = _over(used - life.left, doubt), _over(used - life.left - _GRACE, doubt)
-        if best == math.inf:
-            chance_at_par = 1 - fails
-        if used - life.left > _GRACE + doubt:
-            best = min(best, 1e300)  # hopeless: a cascade would come long before the top
-            continue
-        risk = t.outlook[2] * (fails * c.per_cutter_failure + cascades * _trip_cost(c, t, last))
-        cost = _at(costs, rung) + c.cutter_set * min(used, 1 - life.wear) + risk
-        if cost < best:
-            best, price, chance = cost, _at(t.prices, rung), 1 - fails
-
-    # Change at a node, or where the life runs out. What is left of this set is paid for either way.
-    change_at, sunk = math.inf, c.cutter_set * (1 - life.wear)
+    """Finish, or change at least `gap` nodes on. `pace` is the wear met so far over the tables'."""
+    c, last = constants[0], len(t.renewed) - 1
+    cost, price, chance = _finish(c, t, here, life, pace)
+    # Even a set with nothing in hand is given a little, so that the prices can be told apart.
+    usable = max(life.left - t.outlook[1] * _spread(t, life, life.left), 1e-4)
+    budget, late, early = _table_wear(c, life.wear, usable) / pace, (cost, price, math.inf), (math.inf, price, math.inf)
     for j in range(len(t.prices)):
-        end = min(max(_reach(t.wear[j], _at(t.wear[j], here) + budget), here + gap), last)
-        for node in range(math.ceil(here + max(gap, 1.0)), int(end) + 2 if end > here + gap else int(here) + 3):
-            at = min(node, end)
-            cost = _at(t.cost[j], at) - _at(t.cost[j], here) + sunk + _trip_cost(c, t, at) + _at(t.renewed, at)
-            if cost < best and at < last:
-                best, price, change_at, chance = cost, t.prices[j], at, chance_at_par
+        end = max(_reach(t.wear[j], _at(t.wear[j], here) + budget), here + gap)
+        if end < last:
+            late = _cheaper(late, (_change_cost(c, t, here, life, j, end), t.prices[j], end))
+        for node in range(int(here) + 1, min(int(end) + 1, last)):
+            early = _cheaper(early, (_change_cost(c, t, here, life, j, node), t.prices[j], float(node)))
+    cost, price, change_at = _cheaper(late, early)
 
-    rung = min(np.searchsorted(t.prices, price), len(t.prices) - 1)
-    whole = scale * math.log1p(hastening * life.left / (1 + hastening * life.wear))
-    life_nodes, node_m = _reach(t.wear[rung], _at(t.wear[rung], here) + whole) - here, c.length_m / last
-    now = sunk + _trip_cost(c, t, here) + _at(t.renewed, here)
-    return Decision(best, price, change_at * node_m, chance, life_nodes * node_m, best - now)
+    wear = t.wear[min(np.searchsorted(t.prices, price), len(t.prices) - 1)]
+    life_nodes = _reach(wear, _at(wear, here) + _table_wear(c, life.wear, life.left) / pace) - here
+    now, node_m = _change_cost(c, t, here, life, 0, here), c.length_m / last
+    saving = (late[0] if now <= early[0] else cost) - now
+    return Decision(cost, price, change_at * node_m, chance, life_nodes * node_m, saving)
 
 
 class CutterPlan:
@@ -149,11 +181,10 @@ class CutterPlan:
     def decide(self, reamed_m: float, life: Life) -> Decision:
         here, tables = min(reamed_m / self._node_m, _STRETCHES), self._tables
         if self._last is not None and life.wear >= self._last[1]:
-            (before, wear, price), hastening = self._last, _HASTENING * self._c.blunting
+            before, wear, price = self._last
             row = tables.wear[min(int(tables.prices.searchsorted(price)), len(tables.prices) - 1)]
-            node = min(int(here), _STRETCHES - 1)
-            self._planned += (here - before) * (row[node + 1] - row[node])
-            self._met += (life.wear - wear) * (1 + hastening / 2) / (1 + hastening * wear)
+            self._planned += _at(row, here) - _at(row, before)
+            self._met += _table_wear(self._c, wear, life.wear - wear)
         decision = _decide(self._record, tables, float(here), life, float(self._met / self._planned), 0.0)
         self._last = here, life.wear, decision.wear_price
         return decision
