@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mpcsim.control import Controller, make_controller
     from mpcsim.env import Panel
     from mpcsim.scenario import Scenario, load_scenario, operating_point
+    from mpcsim.study.checker import check_controller
     from mpcsim.study.loop import Interrupted, simulate
     from mpcsim.study.run import Run
     from mpcsim.study.run_folder import load_run, save_run
@@ -24,6 +25,7 @@ _HOMES = {
     "Controller": "control",
     "make_controller": "control",
     "Panel": "env",
+    "check_controller": "study.checker",
     "Interrupted": "study.loop",
     "simulate": "study.loop",
     "Run": "study.run",
@@ -45,6 +47,7 @@ __all__ = [
     "Scenario",
     "Supervised",
     "__version__",
+    "check_controller",
     "load_run",
     "load_scenario",
     "make_controller",

@@ -7,6 +7,8 @@ import types
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from mpcsim.control.base import Controller
 from mpcsim.definitions import Definition, read_definition
 from mpcsim.errors import InputError, suggestion
@@ -80,6 +82,7 @@ def _users_class(file: Path, name: str) -> Any:
     if module_name not in sys.modules:
         module = sys.modules[module_name] = types.ModuleType(module_name)
         module.__file__ = str(file)
+        cloudpickle.register_pickle_by_value(module)  # another process cannot import it by name
         try:
             exec(compile(source, file, "exec"), vars(module))
         except Exception as error:

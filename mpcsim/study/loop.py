@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from mpcsim.arrays import Floats
 from mpcsim.control import Controller, make_controller
 from mpcsim.definitions import Definition
 from mpcsim.env import ReamingEnv
@@ -50,11 +51,7 @@ def simulate(
         controller = make_controller(controller, scenario)
     plant = ReamingEnv(scenario)
     env, fleet, recorder = Supervised(plant, supervisor), plant.fleet, Recorder(plant.fleet.c)
-    definition = _definition_of(controller)
-    observation, info = env.reset(seed=seed)
-    if definition.kind == "oracle":
-        controller.reveal(fleet)  # type: ignore[attr-defined]
-    controller.reset(seed=seed)
+    observation, info = start(env, controller, seed)
     diagnostics = getattr(controller, "diagnostics", dict)
 
     steps = 0
@@ -77,11 +74,25 @@ def simulate(
     summary["fault_calls"] = sum(event.event == "fault" for event in env.supervisor.events)
     summary["solver_fallbacks"] = int(getattr(controller, "solver_fallbacks", 0))
     run = Run(
-        scenario, definition, _definition_of(env.supervisor), seed, summary, *recorder.tables(env.supervisor.events)
+        scenario,
+        _definition_of(controller),
+        _definition_of(env.supervisor),
+        seed,
+        summary,
+        *recorder.tables(env.supervisor.events),
     )
     if interrupts:
         raise Interrupted(run)
     return run
+
+
+def start(env: Supervised, controller: Controller, seed: int) -> tuple[Floats, dict[str, Any]]:
+    """Reset the environment and the controller. Only `oracle` is shown the plant."""
+    observation, info = env.reset(seed=seed)
+    if _definition_of(controller).kind == "oracle":
+        controller.reveal(env.get_wrapper_attr("fleet"))  # type: ignore[attr-defined]
+    controller.reset(seed=seed)
+    return observation, info
 
 
 def _definition_of(built: Any) -> Definition:
