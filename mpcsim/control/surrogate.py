@@ -25,6 +25,7 @@ SPEED, FORCE, FORCE0, TORQUE0, PENETRATION0 = range(5)
 POINT_SIZE = 5
 
 # The rows of a linearisation. Each holds a prediction, then its gradient with respect to the state.
+# From `FORCE_SLOPE` on, they hold the same for the two predictions' slopes against log force.
 PENETRATION, TORQUE, FORCE_SLOPE = range(3)
 
 _OUTPUT_OFFSET_SPREAD = 0.02
@@ -44,7 +45,7 @@ def _linearisation(curve: Curve) -> ca.Function:
     point, state = ca.SX.sym("point", POINT_SIZE), ca.SX.sym("state", curve.terms + OFFSETS)
     with numpy_on_symbols():
         outputs = predict(curve, point, curve.weights(state[:-OFFSETS]), state[-OFFSETS:])
-    outputs = ca.vertcat(outputs, ca.jacobian(outputs[PENETRATION], point)[FORCE])
+    outputs = ca.vertcat(outputs, ca.jacobian(outputs, point[FORCE]))
     rows = ca.densify(ca.horzcat(outputs, ca.jacobian(outputs, state)))
     return ca.Function("linearise", [ca.vertcat(point, state)], [ca.vec(rows.T)], {"cse": True})
 
@@ -110,7 +111,7 @@ class Surrogate:
         size = curve.terms + OFFSETS
         prior = np.array([prior_variances, forgetting_per_m], dtype=float)
         belief = Belief(
-            np.zeros(POINT_SIZE + size), np.zeros((3, size + 1)), np.diag(prior[0]), prior, np.zeros((2, 2))
+            np.zeros(POINT_SIZE + size), np.zeros((4, size + 1)), np.diag(prior[0]), prior, np.zeros((2, 2))
         )
         self.__setstate__({"curve": curve, "belief": belief})
 

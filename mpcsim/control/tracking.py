@@ -3,18 +3,19 @@
 import math
 from statistics import NormalDist
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from mpcsim.arrays import Floats, Record
+from mpcsim.control import excitation, surrogate
 from mpcsim.control import reaming_problem as problem
-from mpcsim.control import surrogate
 from mpcsim.control.options import MpcOptions
 from mpcsim.control.surrogate import Belief
 from mpcsim.env import observation as seen
 from mpcsim.jit import compiled, jitable
 from mpcsim.learning import kalman
-from mpcsim.plant import laws
+from mpcsim.plant import channels, laws
 from mpcsim.plant.constants import as_record
 from mpcsim.plant.cutting import ROUGHNESS_MEMORY
 
@@ -26,6 +27,10 @@ _LEAST_SHARE = 0.05  # of top speed and top force: logarithms need a floor
 _MODEL_NOISE = 0.004
 _FIRM_SLOPE = 0.1  # probing ends once d(log penetration)/d(log force) is known this well
 _PROBE_PERIODS = 2
+
+RAMP_BLOCK_S = 6
+_RAMP_S = 120  # after this long without a steady period, the rock may have changed
+_RAMP_SHARES = (0.3, 0.9)  # of the steady force
 
 
 def profile_depths_m(c: SimpleNamespace) -> Floats:
@@ -43,7 +48,10 @@ def new_tracker(c: SimpleNamespace, options: MpcOptions) -> Record:
     t = SimpleNamespace(**vars(c))
     (t.speed_left, t.force_left), (t.speed_left_mean, t.force_left_mean) = problem.lag_shares(c)
     t.risk_sigmas, t.probe = NormalDist().inv_cdf(1 - options.risk), options.probe * options.learning
-    t.survey_ahead = options.survey_ahead
+    t.survey_ahead, t.ramps = options.survey_ahead, options.learning and options.correction
+    t.firm = _FIRM_SLOPE
+    t.correcting, t.unsteady_s, t.steady_force_kn = options.correction, math.inf, 0.0
+    t.dither = t.asked_force = 0.0
     t.reamed_m = t.steady_periods = t.periods = t.log_speed = t.log_force = t.rate_m_h = t.dip = 0.0
     return as_record(t)
 
@@ -61,8 +69,11 @@ def _agrees(measured: float, log_expected: float, noise: float, bias: float) -> 
 
 
 @compiled
-def sense(tracker: Record, profile: Floats, belief: Belief, observation: Floats, interrupted: bool) -> None:
-    """Follow the drives and the face through the last period, and point the surrogate at it."""
+def sense(tracker: Record, profile: Floats, belief: Belief, observation: Floats, interrupted: bool) -> bool:
+    """Follow the drives and the face through the last period, and point the surrogate at it.
+
+    Returns True if the period may hold a ramp to learn from.
+    """
     t, o = tracker[0], observation
     reamed_m = o[seen.PROGRESS] * t.length_m if math.isfinite(o[seen.PROGRESS]) else t.reamed_m
     middle_m = (t.reamed_m + reamed_m) / 2 if t.periods else reamed_m
@@ -95,6 +106,62 @@ def sense(tracker: Record, profile: Floats, belief: Belief, observation: Floats,
     )
     t.steady_periods = t.steady_periods + 1 if steady else 0
     t.periods += 1
+    if not abs(o[seen.FORCE_SET] - t.asked_force) < 1e-5:
+        t.dither = 0.0  # someone else chose the force
+    t.unsteady_s = 0.0 if t.steady_periods >= 2 else t.unsteady_s + t.period_s
+    if interrupted or not o[seen.SINCE_CHANGE] > 0.1 / t.length_m:
+        t.unsteady_s = math.inf
+    return bool(t.ramps and not steady and t.unsteady_s <= _RAMP_S + t.period_s)
+
+
+@compiled
+def sense_ramp(tracker: Record, belief: Belief, samples: Floats, means: Floats) -> bool:
+    """Point the surrogate at a few seconds' samples, if they are part of a ramp."""
+    t = tracker[0]
+    for channel in range(len(means)):
+        means[channel] = np.mean(samples[:, channel])
+    share = means[channels.FORCE] / t.steady_force_kn
+    if not (_RAMP_SHARES[0] < share < _RAMP_SHARES[1] and np.all(samples[:, channels.SPEED] > 0)):
+        return False
+    belief.vector[surrogate.SPEED] = math.log(means[channels.SPEED])
+    belief.vector[surrogate.FORCE] = math.log(means[channels.FORCE])
+    return True
+
+
+@jitable
+def _readings(t: Record, rate_m_h: float, speed_rpm: float, torque_knm: float, seconds: float, rough: float) -> Any:
+    """Log penetration, log torque, and their variances, from means over `seconds`."""
+    rate_variance, torque_variance = 30 / seconds * t.rate_noise**2, 30 / seconds * t.torque_noise**2
+    log_penetration = np.log(rate_m_h / laws.rate_m_h(1.0, speed_rpm)) + rate_variance / 2
+    return (
+        log_penetration,
+        np.log(torque_knm),
+        rate_variance + _MODEL_NOISE**2,
+        torque_variance + rough + _MODEL_NOISE**2,
+    )
+
+
+@jitable
+def _rough_variance(t: Record, profile: Floats, seconds: float) -> float:
+    """Of the true torque's mean over `seconds`."""
+    independent = max(seconds * (1 - ROUGHNESS_MEMORY) / (1 + ROUGHNESS_MEMORY), 1.0)
+    return float(laws.torque_roughness(t, _look_up(profile, t.reamed_m, BLOCKINESS)) ** 2 / independent)
+
+
+@compiled
+def learn_ramp(tracker: Record, profile: Floats, belief: Belief, trade: Floats, means: Floats) -> None:
+    t, rows = tracker[0], belief.rows
+    rough = _rough_variance(t, profile, RAMP_BLOCK_S)
+    penetration, torque, penetration_variance, torque_variance = _readings(
+        t, means[channels.RATE], means[channels.SPEED], means[channels.TORQUE], RAMP_BLOCK_S, rough
+    )
+    # Here the force is a reading too, and its noise passes through the slopes.
+    force_variance = 30 / RAMP_BLOCK_S * t.force_noise**2 + t.bias**2
+    penetration_variance += force_variance * rows[surrogate.FORCE_SLOPE, 0] ** 2
+    torque_variance += force_variance * rows[surrogate.FORCE_SLOPE + 1, 0] ** 2
+    for output in (surrogate.PENETRATION, surrogate.TORQUE):
+        excitation.at_held_level(belief, trade, output)
+    excitation.learn_at_held_level(belief, trade, penetration, torque, (penetration_variance, torque_variance))
 
 
 @compiled
@@ -102,6 +169,7 @@ def prepare(
     tracker: Record,
     profile: Floats,
     belief: Belief,
+    trade: Floats,
     observation: Floats,
     shared: Floats,
     stages: Floats,
@@ -109,19 +177,21 @@ def prepare(
 ) -> None:
     """Learn from the last period if it was steady, then write the optimizer's view of the periods to come."""
     t, o = tracker[0], observation
-    blockiness = _look_up(profile, t.reamed_m, BLOCKINESS)
-    periods_of_roughness = t.period_s * (1 - ROUGHNESS_MEMORY) / (1 + ROUGHNESS_MEMORY)
-    rough_variance = laws.torque_roughness(t, blockiness) ** 2 / max(periods_of_roughness, 1.0)
+    blockiness, rough_variance = _look_up(profile, t.reamed_m, BLOCKINESS), _rough_variance(t, profile, t.period_s)
     # The first steady period after a stop still holds the tail of the ramp.
-    if t.steady_periods >= 2:
-        share = 30 / (t.period_s * o[seen.SIGNAL])
-        speed_rpm = math.exp(belief.vector[surrogate.SPEED])
-        surrogate.learn(
-            belief,
-            np.log(o[seen.RATE] * t.rate_limit_m_h / laws.rate_m_h(1.0, speed_rpm)) + share * t.rate_noise**2 / 2,
-            np.log(o[seen.TORQUE] * t.torque_limit_knm),
-            (share * t.rate_noise**2 + _MODEL_NOISE**2, share * t.torque_noise**2 + rough_variance + _MODEL_NOISE**2),
+    learning = t.steady_periods >= 2
+    if learning or t.periods == 1:
+        excitation.hold_level(belief, trade)
+    if t.correcting:
+        excitation.credit_probe(belief, trade, t.dither)
+    if learning:
+        t.steady_force_kn, speed_rpm = (
+            math.exp(belief.vector[surrogate.FORCE]),
+            math.exp(belief.vector[surrogate.SPEED]),
         )
+        rate_m_h, torque_knm = o[seen.RATE] * t.rate_limit_m_h, o[seen.TORQUE] * t.torque_limit_knm
+        read = _readings(t, rate_m_h, speed_rpm, torque_knm, t.period_s * o[seen.SIGNAL], rough_variance)
+        excitation.learn_at_held_level(belief, trade, read[0], read[1], (read[2], read[3]))
 
     state, depth_m = belief.vector[surrogate.POINT_SIZE :], t.bottom_m - t.reamed_m
     shared[problem.DEPTH_M], shared[problem.BLOCKINESS] = depth_m, blockiness
@@ -145,9 +215,11 @@ def prepare(
         stages[k, problem.CAI] *= abrasivity
         stages[k, problem.TORQUE_MARGIN] = margin
 
-    slope_spread = math.sqrt(max(kalman.spread(belief.covariance, belief.rows[surrogate.FORCE_SLOPE, 1:]), 0.0))
-    doubt = min(max(slope_spread / _FIRM_SLOPE - 1, 0.0), 1.0)
-    t.dip = t.probe * doubt * (t.periods // _PROBE_PERIODS % 2)
+    doubt = min(max(excitation.slope_spread(belief, trade.shape[1]) / t.firm - 1, 0.0), 1.0)
+    dip = t.probe * doubt * (t.periods // _PROBE_PERIODS % 2)
+    # What the dip adds to the coming period's log force, through the feed's lag, about its own mean.
+    t.dither = t.probe * doubt / 2 - (dip + t.force_left_mean * (t.dip - dip))
+    t.dip = dip
 
 
 @compiled
@@ -160,3 +232,4 @@ def command(tracker: Record, plan: Floats, outputs: Floats, drives: Floats, prev
     t.rate_m_h = min(laws.rate_m_h(math.exp(outputs[0, surrogate.PENETRATION]), math.exp(speed)), 2 * t.rate_limit_m_h)
     action[0] = seen.to_action(math.exp(speed), t.speed_limit_rpm)
     action[1] = seen.to_action(math.exp(force) * (1 - t.dip), t.force_limit_kn)
+    t.asked_force = seen.to_setpoint(action[1], 1.0)
