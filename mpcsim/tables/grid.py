@@ -13,8 +13,10 @@ from xml.etree import ElementTree
 
 import charset_normalizer
 import fastexcel
+import numpy as np
 import polars as pl
 
+from mpcsim.arrays import Ints
 from mpcsim.errors import InputError, suggestion
 from mpcsim.tables.mapping import Mapping
 
@@ -97,35 +99,38 @@ def _text_batches(
             file.seek(0)
         row = len(list(islice(csv.reader(file, delimiter=separator, skipinitialspace=True), skip)))
         while block := file.read(_BLOCK_CHARS) + file.readline():
-            data = block.encode()
+            data = (block if block.endswith("\n") else block + "\n").encode()
             skeleton = data.translate(None, content).replace(b'""', b"")
-            line = skeleton[: skeleton.find(b"\n") + 1]
-            regular = b'"' not in line and len(line) == width and skeleton == line * (len(skeleton) // width)
-            if regular and data.endswith(b"\n") and b' "' not in data[:4096]:
-                try:
-                    batch = _regular_batch(data, separator, width, wanted)
-                except pl.exceptions.ComputeError:
-                    batch = _regular_batch(data, separator, width, dict.fromkeys(wanted))
+            counts = np.diff(np.flatnonzero(np.frombuffer(skeleton, np.uint8) == ord("\n")), prepend=-1)
+            if b'"' in skeleton or b' "' in data[:4096] or counts.max() > 2 * width + 64:
+                batch = _quoted_batch(str(path), row, block, file, separator, width, wanted)
             else:
-                batch = _ragged_batch(str(path), row, block, file, separator, width, wanted)
+                try:
+                    batch = _plain_batch(data, counts, separator, width, wanted)
+                except pl.exceptions.ComputeError:
+                    batch = _plain_batch(data, counts, separator, width, dict.fromkeys(wanted))
             row += batch.height
             yield batch
 
 
-def _regular_batch(data: bytes, separator: str, width: int, wanted: Wanted) -> pl.DataFrame:
-    schema = {str(index): pl.Float64 if wanted.get(index) else pl.String for index in range(width)}
+def _plain_batch(data: bytes, counts: Ints, separator: str, width: int, wanted: Wanted) -> pl.DataFrame:
+    """A block in which each line is a row, with `counts` cells."""
+    schema = {str(index): pl.Float64 if wanted.get(index) else pl.String for index in range(max(width, counts.max()))}
+    data = (separator.join(schema) + "\n").encode() + data
     # Polars' own decimal_comma would take the thousand 1.234 as a fraction. With the marks swapped, it refuses it.
     swap = str.maketrans(",.", ".,") if "comma" in wanted.values() else {}
     data = data.translate(bytes.maketrans(b",.", b".,")) if swap else data
-    cells = pl.scan_csv(data, has_header=False, separator=separator.translate(swap), schema=schema)
-    cells = cells.select(*map(str, wanted), excess=0)
-    return (cells.with_columns(pl.col(pl.String).str.replace_many([",", "."], [".", ","])) if swap else cells).collect()
+    cells = pl.scan_csv(data, separator=separator.translate(swap), schema=schema)
+    beyond = pl.any_horizontal(False, *(pl.col(name).str.contains(r"\S") for name in list(schema)[width:]))
+    cells = cells.select(*map(str, wanted), excess=beyond.fill_null(False).cast(pl.Int64))
+    cells = cells.with_columns(pl.col(pl.String).str.replace_many([",", "."], [".", ","])) if swap else cells
+    return cells.collect().with_columns(pl.col("excess") + pl.Series(np.minimum(counts - width, 0)))
 
 
-def _ragged_batch(
+def _quoted_batch(
     where: str, row: int, block: str, rest: Iterator[str], separator: str, width: int, wanted: Wanted
 ) -> pl.DataFrame:
-    """Polars pads short rows and trips on stray quotes, so blocks that may have either are split here."""
+    """A block whose cells cannot be counted by its separators. Polars would also trip on its stray quotes."""
     lines = io.StringIO(block).readlines()
     source = (line for part in (lines, rest, ["\n"]) for line in part)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
