@@ -11,8 +11,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from mpcsim.arrays import Floats, Record
+from mpcsim.scenario import Scenario
 from mpcsim.supervisor.features import FEATURE_NAMES
 from mpcsim.supervisor.scaling import TukeyScaler
+from mpcsim.supervisor.training import trained_monitors
 from mpcsim.supervisor.tuning import KSVMSettings, fit_ksvm, tune_ksvm
 
 Scorer = Callable[[Floats], Floats]
@@ -36,6 +38,13 @@ def tuned_settings(windows: Record, trials: int, columns: slice = PAPERS) -> KSV
 def ksvm(windows: Record, settings: KSVMSettings, columns: slice = PAPERS) -> Scorer:
     model = fit_ksvm(windows["features"][:, columns], windows["due"], settings)
     return lambda features: model.scores(features[:, columns])
+
+
+def shipped_monitor(scenario: Scenario) -> Scorer:
+    """The `learned` supervisor's own, which has seen none of these logs."""
+    monitor = trained_monitors(scenario).cutter
+    assert monitor is not None
+    return lambda features: monitor.scores(features) - monitor.threshold
 
 
 def distance_rule(windows: Record) -> Scorer:

@@ -18,7 +18,7 @@ from mpcsim.plant.channels import CURRENTS, FORCE, RATE, SPEED, STROKE, TORQUE
 from mpcsim.scenario import Scenario, load_scenario
 from mpcsim.seeds import SCORING_SEEDS, TRAINING_SEEDS
 from mpcsim.supervisor.selection import STRONG, correlations, select_columns
-from mpcsim.supervisor.training import fit_cutter_monitor, trained_monitors
+from mpcsim.supervisor.training import fit_cutter_monitor
 from mpcsim.supervisor.tuning import PAPER, KSVMSettings, rolling_scores
 
 AS_PRINTED, TUNED, BY_DISTANCE = "KSVM, printed settings", "KSVM, tuned", "Distance only"
@@ -161,7 +161,7 @@ def transfer_table(source: str, target: Scenario, log: Log, scorers: dict[str, S
     scores = {f"{name}, from {source}": scorers[name](test["features"]) for name in (AS_PRINTED, TUNED, BY_DISTANCE)}
     scores["KSVM, tuned, retrained on the last 15 days"] = two_days_ahead(test, 15, tuned)
     scores[f"{SHIPPED} for {source}"] = scorers[SHIPPED](test["features"])
-    scores[f"{SHIPPED} for {target.name}"] = trained_monitors(target).cutter.scores(test["features"])
+    scores[f"{SHIPPED} for {target.name}"] = models.shipped_monitor(target)(test["features"])
     shared = np.isfinite(list(scores.values())).all(axis=0)
     print_table(
         f"Transfer from {source} to {target.name}",
@@ -183,7 +183,7 @@ def main(options: argparse.Namespace) -> None:
     )
     selection_table(training)
     train, test = training.as_the_paper_samples(), scoring.as_the_paper_samples()
-    tuned, shipped = models.tuned_settings(train, trials), trained_monitors(scenario).cutter.scores
+    tuned, shipped = models.tuned_settings(train, trials), models.shipped_monitor(scenario)
     classifiers = split_tables(train, test, tuned, trials) | {SHIPPED: shipped}
     rolling = rolling_table(test, tuned, classifiers[BY_DISTANCE])
     sampled = monitor_table("the paper's sampling", train, test, tuned, shipped)
