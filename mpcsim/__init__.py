@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mpcsim.study.loop import Interrupted, simulate
     from mpcsim.study.run import Run
     from mpcsim.study.run_folder import load_run, save_run
+    from mpcsim.study.tuning import tune
     from mpcsim.supervisor.loading import make_supervisor
     from mpcsim.supervisor.wrapper import Supervised
 
@@ -31,6 +32,7 @@ _HOMES = {
     "Run": "study.run",
     "load_run": "study.run_folder",
     "save_run": "study.run_folder",
+    "tune": "study.tuning",
     "make_supervisor": "supervisor.loading",
     "Supervised": "supervisor.wrapper",
     "Scenario": "scenario",
@@ -55,6 +57,7 @@ __all__ = [
     "operating_point",
     "save_run",
     "simulate",
+    "tune",
 ]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mpcsim.cli import presets, run
+from mpcsim.cli import presets, run, tune
 from mpcsim.errors import InputError
 from mpcsim.version import __version__
 
@@ -13,6 +13,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 app.command("run")(run.run)
 app.command("list")(presets.list_presets)
 app.command("show")(presets.show)
+app.command("tune")(tune.tune)
 
 
 @app.callback(invoke_without_command=True)

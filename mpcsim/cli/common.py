@@ -12,6 +12,12 @@ from mpcsim.seeds import SCORING_SEEDS
 
 ScenarioArgument = Annotated[str, typer.Argument(help="A scenario's name (see `mpcsim list`) or TOML file.")]
 GeologyOption = Annotated[Path | None, typer.Option(help="A borehole table (CSV or xlsx) in place of its layers.")]
+GeologyMapOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map", metavar="NAME=COLUMN", help="Name a column of the borehole table, or settle a reading option."
+    ),
+]
 ControllerOption = Annotated[str, typer.Option(help="A controller's name or TOML file, or file.py:Class.")]
 SupervisorOption = Annotated[str, typer.Option(help="A supervisor's name or TOML file, or trained monitors (.npz).")]
 SeedOption = Annotated[int, typer.Option(min=0, max=SCORING_SEEDS[-1], help="Picks the ground, faults and noise.")]

@@ -17,6 +17,7 @@ _UNFINISHED, _INTERRUPTED = 3, 130
 def run(
     scenario: common.ScenarioArgument = "layered",
     geology: common.GeologyOption = None,
+    maps: common.GeologyMapOption = None,
     controller: common.ControllerOption = "elm-mpc",
     supervisor: common.SupervisorOption = "learned",
     seed: common.SeedOption = 0,
@@ -29,7 +30,7 @@ def run(
     from mpcsim.scenario import load_scenario
 
     overrides = common.split_overrides(settings)
-    raise_ = load_scenario(scenario, geology, overrides.scenario)
+    raise_ = load_scenario(scenario, geology, overrides.scenario, maps or ())
 
     from mpcsim.control.loading import build_controller, define_controller
     from mpcsim.report.summary import summary_text

@@ -40,7 +40,7 @@ class MpcOptions(Settings):
     """Track the rock's offsets from the survey."""
     survey_ahead: bool = True
     """Use the survey along the horizon and at contacts, not just at the face."""
-    probe: float = Field(0.04, ge=0, le=0.3)
+    probe: float = Field(0.08, ge=0, le=0.3)
     """Largest dip of force, made while the curve's slope is uncertain."""
     memory_m: float = Field(1000, gt=0)
     """Advance over which the learned curve relaxes to its prior."""

@@ -28,7 +28,7 @@ POINT_SIZE = 5
 # From `FORCE_SLOPE` on, they hold the same for the two predictions' slopes against log force.
 PENETRATION, TORQUE, FORCE_SLOPE = range(3)
 
-_OUTPUT_OFFSET_SPREAD = 0.02
+_OUTPUT_OFFSET_SPREAD = 0.015
 _OUTLIER_SIGMAS = 4.0
 _SURPRISE_GAIN = 0.25
 
@@ -133,7 +133,7 @@ def surrogate_for(c: Record, curve: Curve, learning: bool, correction: bool, mem
     """A surrogate that expects the variation and the survey error that the scenario declares."""
     # Floors keep the correction alive where the ground is declared uniform: cutters still blunt.
     rock_variance = max(c.survey_error**2 + c.variation**2, 0.1**2)
-    rock_per_m = max(c.variation, 0.03) ** 2 / c.correlation_m / rock_variance
+    rock_per_m = 0.5 * max(c.variation, 0.03) ** 2 / c.correlation_m / rock_variance
     offsets = np.array([rock_variance] * 2 + [_OUTPUT_OFFSET_SPREAD**2] * 2) * correction
     variances = np.r_[np.full(curve.terms, float(learning)), offsets]
     return Surrogate(curve, variances, np.r_[np.full(curve.terms, 1 / memory_m), np.full(OFFSETS, rock_per_m)])

@@ -25,8 +25,9 @@ BLOCKINESS, LOOSENING = 4, 5
 
 _LEAST_SHARE = 0.05  # of top speed and top force: logarithms need a floor
 _MODEL_NOISE = 0.004
-_FIRM_SLOPE = 0.1  # probing ends once d(log penetration)/d(log force) is known this well
+_FIRM_SLOPE = 0.13  # probing ends once d(log penetration)/d(log force) is known this well
 _PROBE_PERIODS = 2
+_ROCKS_SHARE = 0.75  # of the apparent strength; blunt cutters and a wrong curve make the rest
 
 RAMP_BLOCK_S = 6
 _RAMP_S = 120  # after this long without a steady period, the rock may have changed
@@ -49,7 +50,6 @@ def new_tracker(c: SimpleNamespace, options: MpcOptions) -> Record:
     (t.speed_left, t.force_left), (t.speed_left_mean, t.force_left_mean) = problem.lag_shares(c)
     t.risk_sigmas, t.probe = NormalDist().inv_cdf(1 - options.risk), options.probe * options.learning
     t.survey_ahead, t.ramps = options.survey_ahead, options.learning and options.correction
-    t.firm = _FIRM_SLOPE
     t.correcting, t.unsteady_s, t.steady_force_kn = options.correction, math.inf, 0.0
     t.dither = t.asked_force = 0.0
     t.reamed_m = t.steady_periods = t.periods = t.log_speed = t.log_force = t.rate_m_h = t.dip = 0.0
@@ -207,7 +207,7 @@ def prepare(
         variance += 2 * step_m * belief.prior[0, i] * belief.prior[1, i] * gradient[i] ** 2
     # Each later stage will be planned again with fresh readings, so it needs no more margin than the first.
     margin = math.exp(t.risk_sigmas * math.sqrt(variance))
-    abrasivity = math.exp(t.cai_correlation * state[surrogate.STRENGTH])
+    abrasivity = math.exp(_ROCKS_SHARE * t.cai_correlation * state[surrogate.STRENGTH])
     for k in range(len(stages)):
         at_m = t.reamed_m + step_m * (0.5 + k * t.survey_ahead)
         for column in range(problem.TORQUE_MARGIN):
@@ -215,7 +215,7 @@ def prepare(
         stages[k, problem.CAI] *= abrasivity
         stages[k, problem.TORQUE_MARGIN] = margin
 
-    doubt = min(max(excitation.slope_spread(belief, trade.shape[1]) / t.firm - 1, 0.0), 1.0)
+    doubt = min(max(excitation.slope_spread(belief, trade.shape[1]) / _FIRM_SLOPE - 1, 0.0), 1.0)
     dip = t.probe * doubt * (t.periods // _PROBE_PERIODS % 2)
     # What the dip adds to the coming period's log force, through the feed's lag, about its own mean.
     t.dither = t.probe * doubt / 2 - (dip + t.force_left_mean * (t.dip - dip))

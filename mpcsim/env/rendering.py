@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from mpcsim.env.fleet import Fleet
 from mpcsim.errors import InputError
+from mpcsim.scenario.rocks import rock_key
 
 _ROCK_COLOURS = {
     "shale": (128, 136, 128),
@@ -27,7 +28,7 @@ _GOOD, _BAD = (40, 150, 110), (214, 50, 50)
 
 def rock_colour(rock: str) -> tuple[int, ...]:
     """One colour for a rock's name, in every picture."""
-    name = rock.strip().lower()
+    name = rock_key(rock)
     return _ROCK_COLOURS.get(name) or tuple(120 + byte // 2 for byte in zlib.crc32(name.encode()).to_bytes(4)[:3])
 
 

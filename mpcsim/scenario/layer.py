@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from mpcsim.errors import suggestion
-from mpcsim.scenario.rocks import PROPERTIES, ROCKS
+from mpcsim.scenario.rocks import PROPERTIES, ROCKS, rock_key
 from mpcsim.settings import Settings
 
 MAX_DEPTH_M = 20_000
@@ -36,7 +36,7 @@ class Layer(Settings):
         missing = [name for name in PROPERTIES if data.get(name) is None]
         if not missing or not isinstance(data.get("rock"), str):
             return data
-        rock = data["rock"].strip().lower()
+        rock = rock_key(data["rock"])
         if rock not in ROCKS:
             raise ValueError(
                 f"rock {data['rock']!r} has no preset to take {', '.join(missing)} from. "

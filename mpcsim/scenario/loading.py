@@ -1,6 +1,6 @@
 """From a name, a TOML file and a geology table to a Scenario."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,10 +18,12 @@ def load_scenario(
     scenario: ScenarioLike = "layered",
     geology: str | Path | None = None,
     overrides: Mapping[str, Any] | None = None,
+    maps: Sequence[str] = (),
 ) -> Scenario:
     """Load a scenario by name or path.
 
-    `geology` is a table that replaces its layers. `overrides` sets dotted keys, as in `{"raise.diameter_m": 3.1}`.
+    `geology` is a table that replaces its layers, and `maps` names its columns where their headers do not.
+    `overrides` sets dotted keys, as in `{"raise.diameter_m": 3.1}`.
     """
     if isinstance(scenario, Scenario):
         if geology is None and not overrides:
@@ -36,7 +38,7 @@ def load_scenario(
         data |= {"name": f"{data['name']} rig, {table.stem}"[:200], "description": ""}
     elif isinstance(data.get("geology"), str):
         table = folder / data["geology"]
-    rows = {} if table is None else _read_layers(table)
+    rows = {} if table is None else _read_layers(table, maps)
     if table is not None:
         data["geology"] = [cells for cells, _ in rows.values()]
     data = overridden(data, overrides or {})
@@ -50,10 +52,10 @@ def load_scenario(
     return Scenario.parse(data, source)
 
 
-def _read_layers(table: Path) -> dict[int, tuple[Mapping[str, Any], Layer]]:
+def _read_layers(table: Path, maps: Sequence[str]) -> dict[int, tuple[Mapping[str, Any], Layer]]:
     from mpcsim.scenario.geology_table import read_geology_rows  # Polars is slow to import
 
-    rows = read_geology_rows(table)
+    rows = read_geology_rows(table, maps)
     if len(rows) > MAX_LAYERS:
         raise InputError(f"{table}: {len(rows)} layers is past the limit of {MAX_LAYERS}. Merge thin ones.")
     return {row: (cells, Layer.parse(cells, f"{table}, row {row}")) for row, cells in rows}

@@ -17,3 +17,8 @@ ROCKS = {
         "quartzite": (220, 15, 70, 90, 80, 4.5),
     }.items()
 }
+
+
+def rock_key(rock: str) -> str:
+    """A rock's name without its case and stray marks: `SANDSTONE.` is `sandstone`."""
+    return rock.casefold().strip(" \t\xa0.,;:'\"")

@@ -1,7 +1,8 @@
 """The supervisors that follow a cutter plan: `learned`, from the sensors, and `ideal`, from the truth."""
 
+import copy
 import math
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,13 @@ class Planner(Supervisor):
         }
 
 
+@lru_cache(maxsize=64)
+def _true_plan(scenario: Scenario, key: int) -> CutterPlan:
+    """Kept, because a study meets each raise once with each controller."""
+    c = constants(scenario)
+    return CutterPlan(c, partial(true_profile, c, layer_table(scenario), key), (0.01, 1.0, 1.0))
+
+
 class Ideal(Planner):
     """Sees faults, wear and the rock ahead as they are. A yardstick, not a supervisor that could be built."""
 
@@ -63,8 +71,7 @@ class Ideal(Planner):
     def reveal(self, fleet: Fleet, index: int = 0) -> None:
         """Show it the raise that the environment has just been reset to."""
         self._fleet, self._index, self._record = fleet, index, as_record(fleet.c)
-        rock_at = partial(true_profile, fleet.c, fleet.layers, fleet.states["key"][index])
-        self.plan = CutterPlan(fleet.c, rock_at, (0.01, 1.0, 1.0))
+        self.plan = copy.copy(_true_plan(fleet.scenario, fleet.states["key"].item(index)))
 
     def _true_life(self) -> Life:
         if self._fleet is None:

@@ -15,6 +15,7 @@ from mpcsim.plant.channels import CURRENTS, FORCE, RATE, SPEED, TORQUE
 from mpcsim.plant.constants import as_record, constants, layer_table
 from mpcsim.plant.state import CUTTER, STATE
 from mpcsim.scenario import ROCKS, Scenario
+from mpcsim.scenario.rocks import rock_key
 from mpcsim.supervisor.features import FEATURE_NAMES, window_features
 
 PHYSICS_FEATURE_NAMES = (
@@ -107,7 +108,7 @@ class WearWatch:
         self._layers, self._geology = layer_table(scenario).view(np.recarray), scenario.geology
         self._bottoms_m = np.array(self._layers.to_m)
         self._points = [scenario.operating_point(layer) for layer in scenario.geology]
-        self._rocks = list(dict.fromkeys([*ROCKS, *(layer.rock.strip().lower() for layer in scenario.geology)]))
+        self._rocks = list(dict.fromkeys([*ROCKS, *(rock_key(layer.rock) for layer in scenario.geology)]))
         self._surrogate = surrogate.surrogate_for(c, PhysicsCurve(scenario.cutting), False, True, math.inf)
         self._state, self._cutters = np.zeros(1, STATE), np.zeros((1, scenario.cutters), CUTTER)
         # What the face's strength does not tell about a layer's abrasivity.
@@ -164,9 +165,7 @@ class WearWatch:
         """`MONITOR_FEATURE_NAMES` for one window of thrust rows. The window also corrects the rock's strength."""
         c, index, window = self._c, self._layer_at(depth_m), np.asarray(window, dtype=float)
         layer, point = self._geology[index], self._points[index]
-        paper = window_features(
-            window[None], self._rocks.index(layer.rock.strip().lower()), layer.ucs_mpa, since_change_m
-        )
+        paper = window_features(window[None], self._rocks.index(rock_key(layer.rock)), layer.ucs_mpa, since_change_m)
         means = window.mean(axis=0).tolist()
         speed_rpm, force_kn, torque_knm, rate_m_h = (max(means[i], 1e-6) for i in (SPEED, FORCE, TORQUE, RATE))
         cut_mm = rate_m_h / laws.rate_m_h(1.0, speed_rpm)
