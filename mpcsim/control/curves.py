@@ -15,6 +15,7 @@ import numpy as np
 
 from mpcsim.arrays import Floats, Value
 from mpcsim.learning.activations import ACTIVATIONS, activate
+from mpcsim.optimizer.batching import matrix_call
 from mpcsim.plant import laws
 from mpcsim.scenario.sections import Cutting
 
@@ -127,9 +128,35 @@ class ElmCurve:
         return law + tilts @ (inputs - np.mean(self._box, axis=0)).T  # type: ignore[no-any-return]
 
     def weights(self, terms: Value) -> Value:
+        if isinstance(terms, ca.SX):
+            return matrix_call(self.weights, terms)[0]
         return self.prior.output_weights + self.prior.directions @ terms
 
     def __call__(self, inputs: Value, weights: Value) -> Value:
         low, high = self._box
         features = ca.vertcat(self._features(self.prior, ca.fmin(ca.fmax(inputs, low), high).T).T, 1)
         return ca.reshape(weights, self.hidden + 1, 2).T @ features + ca.sparsify(ca.DM(_BASE_SLOPES)) @ inputs
+
+    def tangents(self, inputs: ca.MX, weights: ca.MX) -> tuple[ca.MX, ca.MX]:
+        """The curve at each column of `inputs`, and its Jacobians there side by side, in closed form."""
+        prior, count = self.prior, inputs.size2()
+        low, high = (np.tile(edge, (count, 1)) for edge in self._box)
+        within = ca.fmin(ca.fmax(inputs.T, low), high)
+        weights = ca.reshape(weights, self.hidden + 1, 2)
+        weights, level = weights[:-1, :], weights[-1, :]
+        layer = np.vstack([prior.input_weights, prior.biases])
+        padded = ca.horzcat(within, ca.DM.ones(count))
+        if self.activation == "sine":
+            neurons, gains = ca.sin(padded @ layer), ca.cos(padded @ layer)
+        else:
+            # An exponential costs under half a tanh, and tanh(z) = 2 sigmoid(2z) - 1.
+            if self.activation == "tanh":
+                layer, weights, level = 2 * layer, 2 * weights, level - ca.sum1(weights)
+            neurons = 1 / (1 + ca.exp(padded @ -layer))
+            gains = neurons - neurons**2
+
+        values = neurons @ weights + ca.repmat(level, count) + inputs.T @ _BASE_SLOPES.T
+        paths = ca.repmat(weights, 1, 3) * np.repeat(layer[:-1].T, 2, axis=1)
+        inside = ca.eq(within, inputs.T)[:, [0, 0, 1, 1, 2, 2]]
+        slopes = (gains @ paths) * inside + np.tile(_BASE_SLOPES.T.ravel(), (count, 1))
+        return values.T, ca.reshape(slopes.T, 2, -1)

@@ -31,6 +31,12 @@ _STATUS_NAMES = [status.name.lower().replace("_", " ") for status in Status]
 _elm_curve = lru_cache(maxsize=16)(ElmCurve)
 
 
+@lru_cache
+def _first_equal(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """At each call, Numba compares a record's dtype field by field unless it is the very object that it saw first."""
+    return dtype
+
+
 class ElmMpc(Controller):
     """Least cost per metre over a horizon, predicted by an ELM that learns online."""
 
@@ -62,7 +68,8 @@ class ElmMpc(Controller):
         return ReamingProblem(curve, self.options, tuple(vars(self.c).items()))
 
     def reset(self, seed: int | None = None) -> None:
-        self.tracker = tracking.new_tracker(self.c, self.options)
+        tracker = tracking.new_tracker(self.c, self.options)
+        self.tracker = tracker.view(_first_equal(tracker.dtype))
         self.surrogate.reset()
         self._trade = np.zeros((OFFSETS, self.surrogate.curve.terms))
         self.optimizer.reset()

@@ -1,17 +1,18 @@
 """Reaming as a problem for the optimizer. Inputs and states are log speed and log force."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
 import casadi as ca
 from casadi import SX
 
 from mpcsim.control import economics
-from mpcsim.control.curves import Curve
+from mpcsim.control.curves import Curve, ElmCurve
 from mpcsim.control.options import MpcOptions
 from mpcsim.control.surrogate import OFFSETS, predict
 from mpcsim.optimizer import Problem
+from mpcsim.optimizer.batching import linearise_around
 from mpcsim.plant import laws
 
 # A stage: the survey's log operating point, its CAI, and the factor by which the torque may pass its prediction.
@@ -63,6 +64,13 @@ class ReamingProblem(Problem):
 
     def model(self, point: SX, stage: SX, shared: SX) -> SX:
         return predict(self.curve, ca.vertcat(point, stage[:CAI]), shared[SURROGATE:-OFFSETS], shared[-OFFSETS:])
+
+    def linearise(self, points: SX, stages: SX, shared: SX) -> tuple[SX, SX]:
+        if not isinstance(self.curve, ElmCurve):
+            return super().linearise(points, stages, shared)
+        return linearise_around(
+            lambda curve: replace(self, curve=curve).model, self.curve.tangents, 2, points, stages, shared
+        )
 
     def _duty(self, point: SX, output: SX, shared: SX) -> economics.Duty:
         return economics.Duty._make([*ca.vertsplit(ca.exp(ca.vertcat(point, output))), shared[DEPTH_M]])

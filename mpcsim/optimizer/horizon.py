@@ -1,5 +1,6 @@
 """The receding horizon: a warm start from the last plan, and what to do when a solve fails."""
 
+from bisect import bisect_right
 from enum import IntEnum
 from itertools import accumulate
 from typing import Any
@@ -51,7 +52,7 @@ class Optimizer:
         _, self._new_plan, self.excess, self.prices, self.outputs = _views(self._results, solver.result_shapes)
 
     def reset(self) -> None:
-        """Forget everything. The next solve starts from `previous`, and iterates."""
+        """Forget all but `safe`, bounds included. The next solve starts from `previous`, and iterates."""
         self._arguments[:] = self._results[:] = 0.0
         self.lower[:], self.upper[:], self.max_move[:] = -np.inf, np.inf, np.inf
         self.fallbacks = 0
@@ -72,15 +73,17 @@ class Optimizer:
         self._results[:] = 0.0
         self._age = self.tuning.horizon if self._age is None else self._age + 1
         if self._age >= self.tuning.horizon:
-            self.plan[:] = self.safe
-            return Status.SAFE_INPUT
-        self.plan[:] = last_plan
-        # Once a block's stages have gone by, the next one takes its place.
-        ends = list(accumulate(self.tuning.blocks))
-        self.plan[0] = last_plan[np.searchsorted(ends, self._age, side="right")]
-        return Status.LAST_PLAN
+            self.plan[:], status = self.safe, Status.SAFE_INPUT
+        else:
+            self.plan[:], status = last_plan, Status.LAST_PLAN
+            # Once a block's stages have gone by, the next one takes its place.
+            self.plan[0] = last_plan[bisect_right(list(accumulate(self.tuning.blocks)), self._age)]
+        # The bounds may have moved since. These pass over a bound that is NaN.
+        self.plan[:] = np.fmin(np.fmax(self.plan, self.lower), self.upper)
+        return status
 
     def _iterate(self) -> bool:
+        self._results[0] = 0.0  # a solver that gives up writes nothing
         self._call()
         if self._results[0]:
             self.plan[:] = self._new_plan

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal
 
-from casadi import SX, vertcat
+from casadi import SX, Function, jacobian, vertcat
 
 
 class Problem(ABC):
@@ -12,7 +12,7 @@ class Problem(ABC):
 
     The model is evaluated at a `point` made from the state and the input. Its output feeds the next state, the cost
     and the limits. `stage` holds numbers that change along the horizon, and `shared` those that do not, such as learned
-    weights. Both may change between solves at no cost. Problems that compare equal share one built solver.
+    weights. Both may change between solves at no cost. A problem must be hashable, and equal ones share a solver.
     """
 
     states: int
@@ -30,6 +30,16 @@ class Problem(ABC):
     @abstractmethod
     def model(self, point: SX, stage: SX, shared: SX) -> SX:
         """The nonlinear part. Its curvature is left out of the Gauss-Newton Hessian."""
+
+    def linearise(self, points: SX, stages: SX, shared: SX) -> tuple[SX, SX]:
+        """The model's outputs at several points, one a column, and its Jacobians there, side by side.
+
+        Where `advance` ignores the output, the whole horizon comes at once. Override this to make use of that.
+        """
+        point, stage, known = SX.sym("z", points.size1()), SX.sym("s", stages.size1()), SX.sym("p", shared.size1())
+        output = self.model(point, stage, known)
+        one = Function("model", [point, stage, known], [output, jacobian(output, point)], {"cse": True})
+        return one(points, stages, shared)  # type: ignore[no-any-return]
 
     @abstractmethod
     def advance(self, state: SX, inputs: SX, output: SX) -> SX:

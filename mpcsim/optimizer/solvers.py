@@ -5,12 +5,16 @@ from typing import NamedTuple
 
 import casadi as ca
 
-from mpcsim.optimizer.calls import compile_cached, numpy_on_symbols
+from mpcsim.arrays import Value
+from mpcsim.optimizer.calls import numpy_on_symbols
+from mpcsim.optimizer.compiling import compile_cached
 from mpcsim.optimizer.problem import Problem, Tuning
 from mpcsim.optimizer.transcription import Transcription
 
 _QP_TOLERANCE = 1e-5
 _IPOPT_TOLERANCE = 1e-4
+# The last plan is close, so the barrier starts low.
+_IPOPT = {"print_level": 0, "sb": "yes", "max_iter": 200, "mu_init": 1e-5, "bound_push": 1e-6}
 
 
 class Solver(NamedTuple):
@@ -37,17 +41,13 @@ def build(problem: Problem, tuning: Tuning) -> Solver:
     return Solver(ca.Function("solve", [arguments], [results]), shapes, program.limit_names)
 
 
-def _function(name: str, inputs: list[ca.SX], outputs: list[ca.SX], tuning: Tuning) -> ca.Function:
-    function = ca.Function(name, inputs, outputs, {"cse": True})
-    return compile_cached(function) if tuning.compile else function
+def _is_optimal(stationarity: Value, violations: Value, tolerance: float) -> Value:
+    """The solvers' own flags cost more to fetch than a solve, so check the conditions. Any NaN fails them."""
+    met = ca.vertcat(ca.sumsqr(stationarity) / tolerance, violations) < tolerance
+    return ca.eq(ca.sum1(met), met.numel())
 
 
-def _is_optimal(stationarity: ca.SX, violations: ca.SX, tolerance: float) -> ca.SX:
-    """The solvers' own flags cost more to fetch than a solve, so check the conditions. NaN fails them."""
-    return ca.logic_and(ca.sumsqr(stationarity) < tolerance**2, ca.mmax(violations) < tolerance)
-
-
-def _limit_prices(program: Transcription, tuning: Tuning, multipliers: ca.SX) -> ca.SX:
+def _limit_prices(program: Transcription, tuning: Tuning, multipliers: Value) -> Value:
     limits, blocks = len(program.limit_names), len(tuning.blocks)
     return ca.sum2(ca.reshape(multipliers[: limits * blocks, 0], limits, blocks))
 
@@ -65,33 +65,29 @@ def _gauss_newton(program: Transcription, tuning: Tuning, arguments: ca.MX) -> l
         "lbx": p.lower - start,
         "ubx": p.upper - start,
     }
-    linearise = _function("linearise", [p.arguments], [*model.values(), p.outputs], tuning)
-    *values, outputs = linearise(arguments)
+    linearise = ca.Function("linearise", [p.arguments], [*model.values(), p.outputs], {"cse": True})
+    *values, outputs = (compile_cached(linearise) if tuning.compile else linearise)(arguments)
     structure = {"h": p.hessian.sparsity(), "a": p.row_slope.sparsity()}
     options = {"error_on_fail": False, "inputs_check": False, "daqp": {"iter_limit": 200, "primal_tol": 1e-8}}
     solution = ca.conic("qp", "daqp", structure, options)(**dict(zip(model, values, strict=True)))
 
-    h, g, a, lba, uba, lbx, ubx = given = [ca.SX.sym(name, value.sparsity()) for name, value in model.items()]
-    step, bound_prices, row_prices = found = [
-        ca.SX.sym(name, solution[name].numel()) for name in ("x", "lam_x", "lam_a")
-    ]
-    plan, size = ca.SX.sym("plan", p.plan.numel()), p.plan.numel()
+    (h, g, a, lba, uba, lbx, ubx), step, size = values, solution["x"], p.plan.numel()
+    rows = a @ step
     solved = _is_optimal(
-        h @ step + g + a.T @ row_prices + bound_prices,
-        ca.vertcat(lba - a @ step, a @ step - uba, lbx - step, step - ubx),
+        h @ step + g + (solution["lam_a"].T @ a).T + solution["lam_x"],
+        ca.vertcat(lba - rows, rows - uba, lbx - step, step - ubx),
         _QP_TOLERANCE,
     )
-    results = ca.vertcat(solved, plan + step[:size], step[size:, 0], _limit_prices(p, tuning, row_prices))
-    finish = _function("finish", [plan, *given, *found], [results], tuning)
-    return [finish(arguments[:size], *values, solution["x"], solution["lam_x"], solution["lam_a"]), outputs]
+    plan = arguments[:size] + step[:size]
+    return [solved, plan, step[size:, 0], _limit_prices(p, tuning, solution["lam_a"]), outputs]
 
 
 def _ipopt(program: Transcription, tuning: Tuning, arguments: ca.MX) -> list[ca.MX]:
     """The same program solved to convergence, with exact derivatives: the reference."""
     p, size = program, program.plan.numel()
     data = p.arguments[size:]
-    options = {"print_time": False, "error_on_fail": False, "show_eval_warnings": False, "calc_lam_p": False}
-    options |= {"ipopt": {"print_level": 0, "sb": "yes", "max_iter": 200}, "inputs_check": False}  # type: ignore[dict-item]
+    options = {"print_time": False, "error_on_fail": False, "show_eval_warnings": False, "inputs_check": False}
+    options |= {"calc_lam_p": False, "ipopt": _IPOPT}  # type: ignore[dict-item]
     solver = ca.nlpsol("nlp", "ipopt", {"x": p.variables, "p": data, "f": p.cost, "g": p.rows}, options)
     bounds = ca.Function("bounds", [p.arguments], [p.lower, p.upper, p.row_lower, p.row_upper])(arguments)
     start = ca.vertcat(arguments[:size], ca.DM.zeros(p.slack.numel()))
