@@ -12,11 +12,14 @@ from mpcsim.version import __version__
 if TYPE_CHECKING:
     from mpcsim.control import Controller, make_controller
     from mpcsim.env import Panel
+    from mpcsim.field.calibration import calibrate
+    from mpcsim.field.log import read_log
     from mpcsim.scenario import Scenario, load_scenario, operating_point
     from mpcsim.study.checker import check_controller
     from mpcsim.study.loop import Interrupted, simulate
     from mpcsim.study.run import Run
     from mpcsim.study.run_folder import load_run, save_run
+    from mpcsim.study.simulated_log import simulated_log
     from mpcsim.study.tuning import tune
     from mpcsim.supervisor.loading import make_supervisor
     from mpcsim.supervisor.wrapper import Supervised
@@ -35,6 +38,9 @@ _HOMES = {
     "tune": "study.tuning",
     "make_supervisor": "supervisor.loading",
     "Supervised": "supervisor.wrapper",
+    "read_log": "field.log",
+    "calibrate": "field.calibration",
+    "simulated_log": "study.simulated_log",
     "Scenario": "scenario",
     "load_scenario": "scenario",
     "operating_point": "scenario",
@@ -49,14 +55,17 @@ __all__ = [
     "Scenario",
     "Supervised",
     "__version__",
+    "calibrate",
     "check_controller",
     "load_run",
     "load_scenario",
     "make_controller",
     "make_supervisor",
     "operating_point",
+    "read_log",
     "save_run",
     "simulate",
+    "simulated_log",
     "tune",
 ]
 
