@@ -13,8 +13,13 @@ import casadi as ca
 from mpcsim.errors import InputError
 from mpcsim.storage import atomic, cache_dir, content_key
 
-# Higher levels take three times as long over the scalar code, and gain only in the loops.
-_FLAGS = ("-O1", "-ftree-vectorize", "-fno-math-errno", "-fPIC", "-shared")
+# CasADi's wheel ships the QP solver, DAQP, with its headers. Each thread that is in it at one time needs a slot.
+_CASADI = Path(ca.__file__).parent
+_FLAGS = (
+    *("-O3", "-fno-math-errno", "-fno-semantic-interposition", "-fPIC", "-shared", "-pthread"),
+    *("-DCASADI_MAX_NUM_THREADS=256", f"-I{_CASADI / 'include'}", f"-L{_CASADI}", f"-Wl,-rpath,{_CASADI}"),
+    *("-ldaqp", "-lm"),
+)
 
 
 def compile_cached(function: ca.Function) -> ca.Function:
@@ -35,12 +40,12 @@ def _name(code: bytes) -> str:
 
 
 def _compile(function: ca.Function) -> bytes:
-    compiler, source = os.environ.get("CC") or "cc", ca.CodeGenerator("step.c")
+    compiler, source = os.environ.get("CC") or "cc", ca.CodeGenerator("step.c", {"thread_safe": True})
     source.add(function)
     with tempfile.TemporaryDirectory() as folder:
         source.generate(f"{folder}/")
         try:
-            command = [*shlex.split(compiler), *_FLAGS, "step.c", "-lm", "-o", "step.so"]
+            command = [*shlex.split(compiler), "step.c", *_FLAGS, "-o", "step.so"]
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
             return Path(folder, "step.so").read_bytes()
         except (OSError, ValueError, subprocess.CalledProcessError):

@@ -68,6 +68,7 @@ class Tuning:
     """The price of a unit of each limit's largest excess."""
     solver: Literal["gauss-newton", "ipopt"] = "gauss-newton"
     compile: bool = False
+    """Turn the Gauss-Newton step into machine code. It has no effect on IPOPT."""
 
     @property
     def horizon(self) -> int:

@@ -38,7 +38,10 @@ def build(problem: Problem, tuning: Tuning) -> Solver:
         "outputs": (tuning.horizon, program.outputs.numel() // tuning.horizon),
     }
     results = ca.densify(ca.vertcat(*solve(program, tuning, arguments)))
-    return Solver(ca.Function("solve", [arguments], [results]), shapes, program.limit_names)
+    function = ca.Function("solve", [arguments], [results])
+    if tuning.compile and tuning.solver != "ipopt":
+        function = compile_cached(function)
+    return Solver(function, shapes, program.limit_names)
 
 
 def _is_optimal(stationarity: Value, violations: Value, tolerance: float) -> Value:
@@ -66,7 +69,7 @@ def _gauss_newton(program: Transcription, tuning: Tuning, arguments: ca.MX) -> l
         "ubx": p.upper - start,
     }
     linearise = ca.Function("linearise", [p.arguments], [*model.values(), p.outputs], {"cse": True})
-    *values, outputs = (compile_cached(linearise) if tuning.compile else linearise)(arguments)
+    *values, outputs = linearise(arguments)
     structure = {"h": p.hessian.sparsity(), "a": p.row_slope.sparsity()}
     options = {"error_on_fail": False, "inputs_check": False, "daqp": {"iter_limit": 200, "primal_tol": 1e-8}}
     solution = ca.conic("qp", "daqp", structure, options)(**dict(zip(model, values, strict=True)))

@@ -2,8 +2,10 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from mpcsim.errors import InputError
@@ -29,11 +31,24 @@ def third_torque_in_a_new_process(**environment):
 
 
 @needs_compiler
-def test_compiled_equals_interpreted_also_in_failing():
+def test_compiled_equals_interpreted_also_in_failing(capfd):
     compiled = pendulum(compile=True)
     assert swing(compiled, 30) == pytest.approx(swing(pendulum(), 30), abs=1e-10)
     compiled.state[:] = float("nan")
     assert compiled.solve() is Status.LAST_PLAN
+    compiled.state[:], compiled.max_move[:] = 0.0, -1.0
+    assert compiled.solve() is Status.LAST_PLAN
+    compiled.max_move[:] = 0.6
+    assert compiled.solve() is Status.SOLVED
+    assert capfd.readouterr() == ("", "")
+
+
+@needs_compiler
+def test_threads_can_share_one_compiled_solver():
+    alone, *others = (pendulum((1,) * 12, compile=True) for _ in range(5))
+    expected = swing(alone, 2000)
+    with ThreadPoolExecutor(4) as pool:
+        assert all(np.array_equal(rows, expected) for rows in pool.map(swing, others, [2000] * 4))
 
 
 @needs_compiler
