@@ -58,7 +58,8 @@ def check_controller(controller: str | Path | Controller, scenario: ScenarioLike
 def _episode(env: Supervised, controller: Controller, steps: int, global_seed: int) -> Floats:
     np.random.seed(global_seed)  # noqa: NPY002
     random.seed(global_seed)
-    (observation, info), actions = start(env, controller, 0), []
+    observation, info = start(env, controller, 0)
+    actions: list[Floats] = []
     while len(actions) < steps and "ending" not in info:
         actions.append(_checked_action(controller, observation, info))
         observation, _, _, _, info = env.step(actions[-1])

@@ -151,7 +151,7 @@ def _decide(constants: Record, t: Tables, here: float, life: Life, pace: float, 
             early = _cheaper(early, (_change_cost(c, t, here, life, j, node), t.prices[j], float(node)))
     cost, price, change_at = _cheaper(late, early)
 
-    wear = t.wear[min(np.searchsorted(t.prices, price), len(t.prices) - 1)]
+    wear = t.wear[min(int(np.searchsorted(t.prices, price)), len(t.prices) - 1)]
     life_nodes = _reach(wear, _at(wear, here) + _table_wear(c, life.wear, life.left) / pace) - here
     now, node_m = _change_cost(c, t, here, life, 0, here), c.length_m / last
     saving = (late[0] if now <= early[0] else cost) - now
