@@ -1,5 +1,7 @@
 """The shipped elm-mpc on random columns, heads and rigs, against rivals tuned on each. Simulated, under `ideal`."""
 
+from itertools import pairwise
+
 import numpy as np
 from compare import HEADER, verdict
 from paired import paired, parser_for, print_table, seeds_of
@@ -14,7 +16,7 @@ def random_scenario(index):
     size = rng.uniform(0.65, 1.55)
     depths_m = np.cumsum([rng.choice([0, 0, 150, 300]), *rng.integers(8, 22, 5)]).tolist()
     geology = []
-    for top_m, bottom_m in zip(depths_m, depths_m[1:], strict=False):
+    for top_m, bottom_m in pairwise(depths_m):
         rock = str(rng.choice(list(ROCKS)))
         varied = {name: float(ROCKS[rock][name] * rng.uniform(0.85, 1.1)) for name in ROCKS[rock]}
         geology.append({"from_m": top_m, "to_m": bottom_m, "rock": rock} | varied)

@@ -10,9 +10,9 @@ from mpcsim.settings import locate, presets
 
 # Rival: what it is, the controller and supervisor it is tuned with, trials and seeds.
 RIVALS = {
-    "constant": ("controller", "constant", "ideal", 30, 10),
-    "pi": ("controller", "pi", "ideal", 45, 10),
-    "odometer": ("supervisor", "elm-mpc", "odometer", 25, 10),
+    "constant": ("controller", "constant", "ideal", 25, 10),
+    "pi": ("controller", "pi", "ideal", 40, 10),
+    "odometer": ("supervisor", "elm-mpc", "odometer", 20, 10),
 }
 
 

@@ -22,6 +22,7 @@ Ranges = Mapping[str, tuple[float, float]]
 MAX_RUNS = 100_000
 _WIDE_SHARE = 0.6  # of the trials; the rest search close to the best so far
 _CLOSE_SHARE = 0.15  # of each range, to either side
+_HEAT_SEEDS, _HEAT_MARGIN = 4, 1.025
 _SUPERVISOR = "supervisor."
 
 
@@ -76,11 +77,22 @@ def tune(
 
     with Engine(workers) as engine:
         tried: list[tuple[float, dict[str, float]]] = []
+        leader: list[float] = []
+
+        def costs(settings: dict[str, float], chosen: range) -> list[float]:
+            jobs = [Job(scenario, *define(settings), seed) for seed in chosen]
+            by_seed = {job.seed: _cost_per_m(scenario, done.summary, done.error) for job, done in engine.run(jobs)}
+            return [by_seed[seed] for seed in chosen]
 
         def cost_per_m(settings: dict[str, float]) -> float:
-            jobs = [Job(scenario, *define(settings), seed) for seed in TUNING_SEEDS[:seeds]]
-            costs = {job.seed: _cost_per_m(scenario, result.summary, result.error) for job, result in engine.run(jobs)}
-            tried.append((float(np.mean([costs[seed] for seed in sorted(costs)])), settings))
+            """Settings that trail the leader clearly on the first seeds are spared the rest."""
+            nonlocal leader
+            found = costs(settings, TUNING_SEEDS[: min(seeds, _HEAT_SEEDS)])
+            behind = sum(found) / sum(leader[: len(found)]) if leader else 1.0
+            if behind < _HEAT_MARGIN:
+                found += costs(settings, TUNING_SEEDS[len(found) : seeds])
+                leader = min(leader or found, found, key=sum)
+            tried.append((float(np.mean(found) if behind < _HEAT_MARGIN else behind * np.mean(leader)), settings))
             if progress is not None:
                 progress(len(tried))
             return tried[-1][0]
