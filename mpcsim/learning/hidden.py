@@ -16,8 +16,9 @@ MOST_NEURONS = 5000
 _TANH, _SIGMOID, _SINE, _TAN = (ACTIVATIONS.index(name) for name in ("tanh", "sigmoid", "sine", "tan"))
 
 # The sigmoid is tanh at half speed, and tan has only a short stretch between its poles.
-_GAINS = {_TANH: 1.0, _SIGMOID: 2.0, _SINE: 1.5, _TAN: 0.3}
-_TAN_LIMIT = 1.4
+_GAINS = {_TANH: 1.0, _SIGMOID: 2.0, _SINE: 1.5, _TAN: 0.5}
+_TAN_LIMIT = 1.0
+_STEEPNESS = (2.0, 0.05)
 
 
 @compiled
@@ -66,7 +67,7 @@ class HiddenLayer:
         if activation not in ACTIVATIONS:
             raise InputError(f"activation={activation!r} is unknown. {suggestion(str(activation), ACTIVATIONS)}")
         kind = ACTIVATIONS.index(activation)
-        steepness = generator.uniform(0.1, 1.5, neurons) / math.sqrt(len(offset))
+        steepness = np.geomspace(*_STEEPNESS, neurons) / math.sqrt(len(offset))
         weights = generator.standard_normal((len(offset), neurons)) * steepness
         biases = generator.uniform(-1.5, 1.5, neurons)
         return cls(offset, scale, _GAINS[kind] * weights, _GAINS[kind] * biases, kind)

@@ -14,16 +14,23 @@ class _KELM(KernelMachine):
     def _solve(self, X: Floats, targets: Floats, costs: Floats, groups: Ints) -> None:
         problem = self._problem(X)
         level = costs @ targets / costs.sum() if problem.standardized else np.zeros(targets.shape[1])
+        # Fitting a column of ones beside the targets is all that an unpenalised intercept takes.
+        wanted = np.column_stack([targets - level, np.ones(len(X))])
         if problem.exact:
             centres = problem.points
-            matrix, right = gaussian_kernel(centres, centres, problem.gamma), targets - level
+            matrix = gaussian_kernel(centres, centres, problem.gamma)
             matrix.flat[:: len(matrix) + 1] += 1.0 / (problem.C * costs)
+            weights = solve_positive(matrix, wanted)
+            residuals = weights.sum(axis=0) / problem.C
         else:
             landmarks = choose_landmarks(problem.points, groups, problem.landmarks, problem.gamma, self._generator())
             centres = landmarks.centres
-            matrix, right = normal_equations(landmarks, problem.points, targets - level, costs)
-            matrix += landmarks.kernel / problem.C
-        self.expansion_ = problem.expansion(centres, solve_positive(matrix, right), level)
+            matrix, right = normal_equations(landmarks, problem.points, wanted, costs)
+            weights = solve_positive(matrix + landmarks.kernel / problem.C, right)
+            residuals = costs @ wanted - right[:, -1] @ weights
+        # The intercept is what makes the weighted residuals sum to zero.
+        shift = residuals[:-1] / residuals[-1] if problem.standardized and residuals[-1] > 0 else np.zeros_like(level)
+        self.expansion_ = problem.expansion(centres, weights[:, :-1] - weights[:, -1:] * shift, level + shift)
         self.exact_ = problem.exact
 
 
@@ -31,7 +38,7 @@ class KELMRegressor(_KELM, Regressor):
     """Predicts k(x)ᵀ(Ω + I/C)⁻¹Y, where k = exp(−gamma·|x − xᵢ|²), for one or several targets.
 
     Given a number for `gamma`, that is the whole model. With `gamma="scale"` it first standardises the inputs and
-    centres the targets; `standardize` forces that on or off. `landmarks` is the most centres to keep, and the fit is
+    fits an intercept; `standardize` forces that on or off. `landmarks` is the most centres to keep, and the fit is
     exact up to that many rows. "auto" is exact up to 4,000 rows, and keeps 800 centres beyond.
 
     Fitted: `expansion_`, a `KernelExpansion`, and `exact_`.

@@ -51,8 +51,8 @@ class OnlineELMRegressor(Regressor):
         neurons: int = 50,
         *,
         activation: Activation = "tanh",
-        C: float = 10.0,
-        memory: float = 100_000.0,
+        C: float = 100.0,
+        memory: float = 1e7,
         random_state: Seed = 0,
     ) -> None:
         self.neurons = neurons

@@ -15,7 +15,10 @@ from mpcsim.learning.landmarks import Landmarks
 from mpcsim.learning.normal_equations import normal_equations, solve_positive
 
 # The fit has converged when a step would gain less than this share of the objective.
-_TOLERANCE = 1e-4
+_TOLERANCE = 1e-3
+
+_ROWS_PER_WEIGHT = 20
+_STRIDE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +46,13 @@ def fit_squared_hinge(landmarks: Landmarks, points: Floats, signs: Floats, costs
         sums = kernel_sums(points, landmarks.centres, landmarks.gamma, weights[:-1, None])[:, 0]
         return np.asarray(signs * (sums + weights[-1]))
 
-    weights, slack = np.zeros(size), np.ones(len(points))
+    if len(points) > _ROWS_PER_WEIGHT * size:
+        # A rough fit to a sample spares most rows outside the margin from ever being summed.
+        sample = np.concatenate([np.flatnonzero(signs == sign)[::_STRIDE] for sign in (-1.0, 1.0)])
+        weights = fit_squared_hinge(landmarks, points[sample], signs[sample], costs[sample], 3).weights
+        slack = 1.0 - margins(weights)
+    else:
+        weights, slack = np.zeros(size), np.ones(len(points))
     gram, moments, summed = np.zeros((size, size)), np.zeros((size, 1)), np.zeros(len(points), dtype=bool)
     for step in range(1, most_steps + 1):
         inside = slack > 0
