@@ -86,14 +86,17 @@ class ELMRegressor(_ELM, Regressor):
 
 
 class ELMClassifier(_ELM, Classifier):
-    """`ELMRegressor` on targets of ±1. `class_weight` maps labels to the cost of their errors, or is "balanced"."""
+    """`ELMRegressor` on targets of ±1. `class_weight` maps labels to the cost of their errors, or is "balanced".
+
+    `C` is fixed by default, because "auto" regularises too little when neighbouring rows are near copies.
+    """
 
     def __init__(
         self,
         neurons: int = 100,
         *,
         activation: Activation = "tanh",
-        C: float | Literal["auto"] = "auto",
+        C: float | Literal["auto"] = 1.0,
         class_weight: ClassWeight = None,
         random_state: Seed = 0,
     ) -> None:

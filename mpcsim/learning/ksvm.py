@@ -12,7 +12,7 @@ from mpcsim.learning.base import Classifier, ClassWeight, Seed
 from mpcsim.learning.inputs import require_count
 from mpcsim.learning.kernel_machine import Gamma, KernelMachine, KernelProblem, LandmarkCount, Standardize
 from mpcsim.learning.landmarks import choose_landmarks
-from mpcsim.learning.squared_hinge import fit_squared_hinge
+from mpcsim.learning.smooth_hinge import fit_smooth_hinge
 
 _MOST_NEWTON_STEPS = 100
 
@@ -22,7 +22,7 @@ class KSVMClassifier(KernelMachine, Classifier):
 
     Given a number for `gamma`, on small data it is scikit-learn's `SVC`. With `gamma="scale"` it first standardises the
     inputs; `standardize` forces that on or off. `landmarks` is the most centres to keep, and libsvm fits up to that
-    many rows. "auto" uses libsvm up to 4,000 rows, and the squared hinge on 800 centres beyond. `max_iter` bounds each
+    many rows. "auto" uses libsvm up to 4,000 rows, and a rounded hinge on 800 centres beyond. `max_iter` bounds each
     solver.
 
     Fitted: `expansion_`, with one output for each pair of classes, `exact_`, `converged_` and `n_iter_`.
@@ -93,7 +93,7 @@ class KSVMClassifier(KernelMachine, Classifier):
         for first, second in self._pairs():
             rows = (labels == first) | (labels == second)
             signs = np.where(labels[rows] == second, 1.0, -1.0)
-            fits.append(fit_squared_hinge(landmarks, problem.points[rows], signs, problem.C * costs[rows], most_steps))
+            fits.append(fit_smooth_hinge(landmarks, problem.points[rows], signs, problem.C * costs[rows], most_steps))
         weights = np.column_stack([fit.weights for fit in fits])
         self.expansion_ = problem.expansion(landmarks.centres, weights[:-1], weights[-1])
         self.n_iter_ = max(fit.steps for fit in fits)

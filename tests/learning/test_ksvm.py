@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from sklearn.datasets import make_classification, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import recall_score
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC
 
 from mpcsim.learning import KSVMClassifier
 
@@ -21,20 +22,21 @@ def test_a_given_gamma_is_svc(classes, class_weight):
     np.testing.assert_array_equal(ours.predict(X), svc.predict(X))
 
 
-def test_the_landmark_fit_reaches_liblinears_optimum():
+def test_the_landmark_fit_reaches_the_optimum_that_bfgs_finds():
     X, y = make_moons(3000, noise=0.3, random_state=0)
     model = KSVMClassifier(C=4, gamma=3, class_weight={1: 3}, landmarks=30).fit(X, y)
     centres = model.expansion_.centres + model.expansion_.offset
     root = np.linalg.cholesky(rbf_kernel(centres, gamma=3))
     features = np.linalg.solve(root, rbf_kernel(centres, X, gamma=3)).T
-    peer = LinearSVC(C=2, class_weight={1: 3}, intercept_scaling=100, tol=1e-10).fit(features, y)
 
-    def objective(weights, scores):
-        return weights @ weights + 4 * np.where(y, 3, 1) @ np.maximum(1 - (2 * y - 1) * scores, 0) ** 2
+    def objective(state):
+        slack = 1 - (2 * y - 1) * (features @ state[:-1] + state[-1])
+        loss = np.where(slack > 0.5, slack, 0.5 * np.maximum(slack + 0.5, 0) ** 2)
+        return 0.5 * state[:-1] @ state[:-1] + 4 * np.where(y, 3, 1) @ loss
 
-    ours = objective(root.T @ model.expansion_.weights[:, 0], model.decision_function(X))
+    ours = objective(np.append(root.T @ model.expansion_.weights[:, 0], model.expansion_.bias))
     assert model.converged_
-    assert ours == pytest.approx(objective(peer.coef_[0], peer.decision_function(features)), rel=2e-3)
+    assert ours == pytest.approx(minimize(objective, np.zeros(len(centres) + 1)).fun, rel=2e-3)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
