@@ -11,8 +11,13 @@ from pydantic_core import ErrorDetails
 
 from mpcsim.errors import InputError, suggestion
 
-PresetKind = Literal["scenario", "controller", "supervisor"]
-_FOLDERS = {"scenario": "envs", "controller": "controllers", "supervisor": "controllers/supervisors"}
+PresetKind = Literal["scenario", "controller", "supervisor", "study"]
+_FOLDERS = {
+    "scenario": "envs",
+    "controller": "controllers",
+    "supervisor": "controllers/supervisors",
+    "study": "experiments/studies",
+}
 MAX_TOML_BYTES = 5_000_000
 
 

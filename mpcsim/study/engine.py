@@ -23,6 +23,7 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 _QUEUED_PER_WORKER = 4
 _CONNECT_S = 10
 _RECOUNT_S = 5
+_GONE = "The cluster's scheduler has gone. Start it, and run the same command again."
 _DIED = "The worker's process died in this run: a crash in compiled code, or too little memory."
 
 
@@ -69,6 +70,15 @@ class Engine:
             results[index] = result
         return [results[index] for index in range(len(results))]
 
+    def capacity(self) -> int:
+        """How many jobs can run at once. A cluster's may change."""
+        if self._client is None:
+            return self.workers
+        try:
+            return int(sum(self._client.nthreads().values()))
+        except (OSError, RuntimeError):
+            raise InputError(_GONE) from None
+
     def _finishing(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, "R | _Died"]]:
         if self._client is None and self.workers == 1:
             yield from ((item, function(item)) for item in items)
@@ -114,7 +124,7 @@ class Engine:
                     continue
                 item, error = running.pop(future), None if future.cancelled() else future.exception()
                 if future.cancelled():
-                    raise InputError("The cluster's scheduler has gone. Start it, and run the same command again.")
+                    raise InputError(_GONE)
                 if isinstance(error, BrokenExecutor):
                     self._broken = True
                     lost.append(item)
@@ -125,12 +135,7 @@ class Engine:
                 self._stop_pool()
 
     def _room(self) -> int:
-        if self._client is None:
-            return _QUEUED_PER_WORKER * self.workers
-        try:
-            return _QUEUED_PER_WORKER * max(int(sum(self._client.nthreads().values())), 1)
-        except (OSError, RuntimeError):
-            raise InputError("The cluster's scheduler has gone. Start it, and run the same command again.") from None
+        return _QUEUED_PER_WORKER * max(self.capacity(), 1)
 
     def _executor(self) -> Executor:
         from joblib.externals.loky import ProcessPoolExecutor

@@ -15,10 +15,9 @@ from threadpoolctl import ThreadpoolController
 from mpcsim.definitions import Definition
 from mpcsim.errors import InputError
 from mpcsim.scenario import Scenario
-from mpcsim.storage import atomic, cache_dir, source_key
+from mpcsim.storage import atomic, cache_dir, content_key
 
-# Drawing and the command line decide no result.
-_DECIDING_CODE = ("scenario", "plant", "env", "learning", "optimizer", "control", "supervisor", "study")
+_DECIDES_NO_RESULT = ("cli", "report", "presets")
 _ONE_RUN_AT_A_TIME = threading.Lock()
 
 
@@ -58,9 +57,13 @@ class Parcel(NamedTuple):
     code: str
 
 
+@cache
 def code_key() -> str:
     """A digest of all the package's code that can change a result."""
-    return source_key(*_DECIDING_CODE)
+    package = Path(__file__).parents[1]
+    names = sorted(file.relative_to(package).parts for file in package.rglob("*.py"))
+    kept = (package.joinpath(*name) for name in names if name[0] not in _DECIDES_NO_RESULT)
+    return content_key(*(file.read_text(encoding="utf-8") for file in kept))
 
 
 def pack(job: Job) -> Parcel:
