@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     from mpcsim.env import Panel
     from mpcsim.field.calibration import calibrate
     from mpcsim.field.log import read_log
+    from mpcsim.report.animation import save_animation
+    from mpcsim.report.publish import run_study, write_report
     from mpcsim.scenario import Scenario, load_scenario, operating_point
     from mpcsim.study.checker import check_controller
     from mpcsim.study.loop import Interrupted, simulate
+    from mpcsim.study.results import load_study
     from mpcsim.study.run import Run
     from mpcsim.study.run_folder import load_run, save_run
     from mpcsim.study.simulated_log import simulated_log
@@ -36,6 +39,10 @@ _HOMES = {
     "load_run": "study.run_folder",
     "save_run": "study.run_folder",
     "tune": "study.tuning",
+    "run_study": "report.publish",
+    "write_report": "report.publish",
+    "save_animation": "report.animation",
+    "load_study": "study.results",
     "make_supervisor": "supervisor.loading",
     "Supervised": "supervisor.wrapper",
     "read_log": "field.log",
@@ -59,14 +66,18 @@ __all__ = [
     "check_controller",
     "load_run",
     "load_scenario",
+    "load_study",
     "make_controller",
     "make_supervisor",
     "operating_point",
     "read_log",
+    "run_study",
+    "save_animation",
     "save_run",
     "simulate",
     "simulated_log",
     "tune",
+    "write_report",
 ]
 
 

@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
-from mpcsim.cli import presets, run, tune
+from mpcsim.cli import presets, report, run, study, tune
 from mpcsim.errors import InputError
 from mpcsim.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("run")(run.run)
+app.command("study")(study.study)
+app.command("report")(report.report)
 app.command("list")(presets.list_presets)
 app.command("show")(presets.show)
 app.command("tune")(tune.tune)

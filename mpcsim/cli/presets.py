@@ -9,16 +9,16 @@ from mpcsim.errors import InputError, suggestion
 if TYPE_CHECKING:
     from mpcsim.settings import PresetKind
 
-_KINDS: "tuple[PresetKind, ...]" = ("scenario", "controller", "supervisor")
+_KINDS: "tuple[PresetKind, ...]" = ("scenario", "controller", "supervisor", "study")
 
 
 def list_presets() -> None:
-    """List the shipped scenarios, controllers, supervisors and rocks."""
+    """List the shipped scenarios, controllers, supervisors, studies and rocks."""
     from mpcsim.scenario.rocks import ROCKS
     from mpcsim.settings import presets, read_toml
 
     for kind in _KINDS:
-        print(f"{kind.capitalize()}s")
+        print("Studies" if kind == "study" else f"{kind.capitalize()}s")
         for name, path in presets(kind).items():
             print(f"  {name:<14}{read_toml(path).get('description', '')}")
         print()
@@ -43,7 +43,7 @@ def show(
         raise InputError(f"Unknown name {name!r}. {suggestion(name, [*shipped, *ROCKS])}")
     else:
         kind, path = shipped[name]
-        print(_in_full(kind, name) if full else path.read_text(encoding="utf-8"), end="")
+        print(_in_full(kind, name) if full and kind != "study" else path.read_text(encoding="utf-8"), end="")
 
 
 def _in_full(kind: "PresetKind", name: str) -> str:

@@ -2,14 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from mpcsim.cli import common
-
-if TYPE_CHECKING:
-    from mpcsim.study.run import Run
 
 _UNFINISHED, _INTERRUPTED = 3, 130
 
@@ -61,15 +58,10 @@ def run(
     print(json.dumps(result.summary, indent=2) if as_json else summary_text(result))
     folder = out or free_path(Path("runs") / file_name(f"{raise_.name}-{control.name}-{seed}"))
     save_run(result, folder, force)
-    _draw(result, folder)
-    common.note(f"Saved in {folder}: run.png, trace.parquet, events.csv")
+
+    from mpcsim.report.run_page import write_run_report
+
+    write_run_report(result, folder)
+    common.note(f"Saved in {folder}: report.html, run.png, trace.parquet, events.csv")
     if not result.summary["finished"]:
         raise typer.Exit(_INTERRUPTED if result.summary["ending"] == "interrupted" else _UNFINISHED)
-
-
-def _draw(result: "Run", folder: Path) -> None:
-    from mpcsim.report.run_figure import run_figure
-    from mpcsim.storage import atomic
-
-    with atomic(folder / "run.png") as draft:
-        run_figure(result).savefig(draft, dpi=110)

@@ -7,10 +7,11 @@ from matplotlib.figure import Figure
 
 from mpcsim.env.rendering import rock_colour
 from mpcsim.scenario import Scenario
+from mpcsim.study.profile import by_depth
 from mpcsim.study.run import Run
 
 BLUE, ORANGE, GREY, RED, GREEN = "#1f5fa8", "#e08214", "#8a8f98", "#c62828", "#2e8b57"
-_BINS = 500
+STRETCHES = 500
 _MARKS = {
     "bit bouncing": ("o", GREY),
     "fault": ("o", ORANGE),
@@ -42,29 +43,13 @@ def draw_rock_column(axes: Axes, scenario: Scenario) -> None:
     axes.set_title("Survey\nUCS, MPa", size=10)
 
 
-def by_depth(run: Run) -> pl.DataFrame:
-    """Means of the trace over short stretches of steady reaming; the torque's maximum is over all periods."""
-    stretch = (pl.col("depth_m") * _BINS / run.scenario.length_m).floor()
-    steady = ~pl.col("supervising") & (pl.col("force_kn") > 0.9 * pl.col("force_kn").median())
-    numbers = [name for name, kind in run.trace.schema.items() if kind.is_float() and name != "depth_m"]
-    return (
-        run.trace.group_by(stretch.alias("stretch"), "cutter_changes")
-        .agg(
-            pl.col("depth_m").mean(),
-            pl.col("torque_knm").max().alias("highest_torque_knm"),
-            *(pl.col(name).filter(steady).mean() for name in numbers),
-        )
-        .sort("depth_m")
-    )
-
-
 def run_figure(run: Run) -> Figure:
     """Rock, speed, force, torque, predicted and measured rate, wear and events, by depth."""
     figure = Figure(figsize=(13, 8), layout="constrained")
     rock, speed, force, torque, rate, wear, events = figure.subplots(
         1, 7, sharey=True, width_ratios=[4, 5, 5, 5, 5, 5, 4]
     )
-    table, rig, summary = by_depth(run), run.scenario.rig, run.summary
+    table, rig, summary = by_depth(run, STRETCHES), run.scenario.rig, run.summary
 
     def line(axes: Axes, column: str, colour: str, label: str | None = None, width: float = 1.1) -> None:
         if column in table.columns:
