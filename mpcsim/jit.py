@@ -33,4 +33,5 @@ def compiled(function: F) -> F:
 
 def jitable(function: F) -> F:
     """Leave a function as plain Python, and let compiled code call it too."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    # Unless inlined, it is rounded one way in the process that compiles it, and another when read from the cache.
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
