@@ -13,12 +13,16 @@ if TYPE_CHECKING:
     from mpcsim.control import Controller, make_controller
     from mpcsim.env import Panel
     from mpcsim.field.calibration import calibrate
+    from mpcsim.field.events import read_events
     from mpcsim.field.log import read_log
+    from mpcsim.field.monitoring import monitor
+    from mpcsim.field.replaying import replay
     from mpcsim.report.animation import save_animation
     from mpcsim.report.publish import run_study, write_report
     from mpcsim.scenario import Scenario, load_scenario, operating_point
     from mpcsim.study.checker import check_controller
     from mpcsim.study.loop import Interrupted, simulate
+    from mpcsim.study.planning import plan
     from mpcsim.study.results import load_study
     from mpcsim.study.run import Run
     from mpcsim.study.run_folder import load_run, save_run
@@ -46,6 +50,10 @@ _HOMES = {
     "make_supervisor": "supervisor.loading",
     "Supervised": "supervisor.wrapper",
     "read_log": "field.log",
+    "read_events": "field.events",
+    "replay": "field.replaying",
+    "monitor": "field.monitoring",
+    "plan": "study.planning",
     "calibrate": "field.calibration",
     "simulated_log": "study.simulated_log",
     "Scenario": "scenario",
@@ -69,8 +77,12 @@ __all__ = [
     "load_study",
     "make_controller",
     "make_supervisor",
+    "monitor",
     "operating_point",
+    "plan",
+    "read_events",
     "read_log",
+    "replay",
     "run_study",
     "save_animation",
     "save_run",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mpcsim.cli import presets, report, run, study, tune
+from mpcsim.cli import calibrate, monitor, plan, presets, replay, report, run, study, tune
 from mpcsim.errors import InputError
 from mpcsim.version import __version__
 
@@ -13,6 +13,10 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 app.command("run")(run.run)
 app.command("study")(study.study)
 app.command("report")(report.report)
+app.command("plan")(plan.plan)
+app.command("replay")(replay.replay)
+app.command("calibrate")(calibrate.calibrate)
+app.command("monitor")(monitor.monitor)
 app.command("list")(presets.list_presets)
 app.command("show")(presets.show)
 app.command("tune")(tune.tune)

@@ -1,14 +1,15 @@
 """The controller's surrogate on a log that has no survey, and whose noise and row spacing are unknown.
 
-What a scenario would declare is learned from the rows already seen. Their running mean is the operating point. The
+What a scenario would declare is learned from the rows already seen. Their running mean is the operating point, and the
 noise follows the size of the errors. Several surrogates, which expect the ground to drift at different paces, run side
-by side, and each counts by how well it has been predicting.
+by side. A running regression blends their predictions.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import casadi as ca
 import numpy as np
@@ -20,17 +21,30 @@ from mpcsim.control.options import MpcOptions
 from mpcsim.control.surrogate import OFFSETS, Surrogate
 from mpcsim.scenario.sections import Cutting, Rig
 
+
+class _Pace(NamedTuple):
+    offset_rows: float
+    offset_ratio: float
+    """The offsets' variance over the noise's."""
+    operating_rows: int
+    slope_rows: float = 10_000.0
+
+
+_PACES = (
+    _Pace(1.5, 3.0, 50),
+    _Pace(10.0, 30.0, 50),
+    _Pace(15.0, 2.0, 50),
+    _Pace(100.0, 3.0, 50),
+    _Pace(15.0, 2.0, 8, 1000.0),
+    _Pace(3.0, 30.0, 3),
+)
+
 # Every log is scaled so that its operating point falls here, in the middle of what the ELM was prepared on.
 _SPEED_RPM, _PENETRATION_MM = 4.0, 7.0
-_OPERATING_ROWS = 50
-
-# For each surrogate: the rows that its offsets last, and their variance over the noise's.
-_PACES = ((1.5, 3.0), (4.0, 1.0), (10.0, 30.0), (15.0, 2.0), (100.0, 3.0))
-_SLOPE_SPREAD, _SLOPE_ROWS, _CURVE_ROWS = 1.0, 10_000.0, 1000.0
+_CURVE_ROWS, _NOISE_ROWS, _BLEND_ROWS = 1000.0, 50, 500
+_FIRST_NOISE, _LEAST_NOISE, _OUTLIER_SIGMAS = 0.1, 1e-3, 5.0
 _ROCK_SHARE = 0.5  # of the smaller noise, for the offsets of strength and toughness
-_NOISE_ROWS, _FIRST_NOISE, _LEAST_NOISE = 50, 0.1, 1e-3
-_SCORE_ROWS, _SHARPNESS = 100, 10.0
-_OUTLIER_SIGMAS = 5.0
+_BLEND_RIDGE, _LARGEST_ERROR = 10.0, 0.7
 
 
 @dataclass(frozen=True)
@@ -60,49 +74,60 @@ def _curve() -> _Tilted:
     return _Tilted(ElmCurve(Cutting(), Rig().speed_limit_rpm, options.hidden, options.activation))
 
 
-def _member(offset_rows: float) -> Surrogate:
-    sizes = [_curve().elm.terms, 4, OFFSETS]
-    variances = np.repeat([1.0, _SLOPE_SPREAD**2, _FIRST_NOISE**2], sizes)
-    return Surrogate(_curve(), variances, 1 / np.repeat([_CURVE_ROWS, _SLOPE_ROWS, offset_rows], sizes))
-
-
 def predict_rows(inputs: Floats, outputs: Floats, progress: Callable[[float], object] | None = None) -> Floats:
     """Predict each row of `outputs` (penetration, torque) from its `inputs` (speed, force) and the rows before it.
 
     All are positive, in any units. The first row has no prediction. `progress` is told the share done.
     """
-    members, ratios = [_member(rows) for rows, _ in _PACES], np.array([ratio for _, ratio in _PACES])[:, None]
-    logs, centre = np.log(np.column_stack([inputs, outputs])), np.log([_SPEED_RPM, 1.0, _PENETRATION_MM, 1.0])
-    operating, predictions = logs[0].copy(), np.full(outputs.shape, np.nan)
-    noises, guesses = np.full((len(members), 2), _FIRST_NOISE**2), np.zeros((len(members), 2))
-    spreads, losses, gain = np.ones_like(noises), np.full_like(noises, _FIRST_NOISE**2), np.ones(2)
-    for member in members:
-        member.point[surrogate.PENETRATION0] = centre[2]
+    logs, guesses = np.log(np.column_stack([inputs, outputs])), []
+    for pace in _PACES:
+        guesses.append(_follow(logs, pace))
+        if progress is not None:
+            progress(len(guesses) / len(_PACES))
+    return _blend(np.stack(guesses, axis=-1), logs[:, 2:])
+
+
+def _follow(logs: Floats, pace: _Pace) -> Floats:
+    """One surrogate's predictions, in logarithms. A row stands for a metre of its drift."""
+    sizes = [_curve().elm.terms, 4, OFFSETS]
+    lasting_rows = np.repeat([_CURVE_ROWS, pace.slope_rows, pace.offset_rows], sizes)
+    model = Surrogate(_curve(), np.repeat([1.0, 1.0, _FIRST_NOISE**2], sizes), 1 / lasting_rows)
+    belief, centre = model.belief, np.log([_SPEED_RPM, 1.0, _PENETRATION_MM, 1.0])
+    model.point[surrogate.PENETRATION0] = centre[2]
+    shift, noises, guesses = logs[0] - centre, [_FIRST_NOISE**2] * 2, logs[:, 2:].copy()
+    predicted, gradients, offset_priors = belief.rows[:2, 0], belief.rows[:2, 1:], belief.prior[0, -OFFSETS:]
     for row in range(1, len(logs)):
-        scaled = logs[row] - operating + centre
-        rock = _ROCK_SHARE * noises.min(axis=1, keepdims=True)
-        priors = ratios * np.hstack([rock, rock, noises])
-        for member, prior, noise, guess, spread in zip(members, priors, noises.tolist(), guesses, spreads, strict=True):
-            belief = member.belief
-            belief.prior[0, -OFFSETS:], member.point[:2] = prior, scaled[:2]
-            surrogate.drift(belief, 1.0, 1.0)
-            member.linearise()
-            guess[:], gradients = belief.rows[:2, 0], belief.rows[:2, 1:]
-            spread[:] = (gradients @ belief.covariance * gradients).sum(axis=1)
-            surrogate.learn(belief, scaled[2], scaled[3], tuple(noise))
+        scaled, rock = logs[row] - shift, _ROCK_SHARE * min(noises)
+        offset_priors[:], model.point[:2] = [pace.offset_ratio * each for each in (rock, rock, *noises)], scaled[:2]
+        surrogate.drift(belief, 1.0, 1.0)
+        model.linearise()
+        guesses[row] = predicted + shift[2:]
 
-        weights = (losses.min(axis=0) / losses) ** min(_SHARPNESS, row)
-        guess = (weights * guesses).sum(axis=0) / weights.sum(axis=0)
-        predictions[row] = gain * np.exp(guess + operating[2:] - centre[2:])
+        expected = (gradients @ belief.covariance * gradients).sum(axis=1) + noises
+        surrogate.learn(belief, scaled.item(2), scaled.item(3), (noises[0], noises[1]))
+        for output, square in enumerate(((scaled[2:] - predicted) ** 2 / expected).tolist()):
+            change = (min(square, _OUTLIER_SIGMAS**2) - 1) / min(row + 3, _NOISE_ROWS)
+            noises[output] = max(noises[output] * (1 + change), _LEAST_NOISE**2)
+        shift += (scaled - centre) / min(row + 1, pace.operating_rows)
+    return guesses
 
-        errors = scaled[2:] - guesses
-        squares = np.minimum(errors**2 / (spreads + noises), _OUTLIER_SIGMAS**2)
-        noises = np.maximum(noises * (1 + (squares - 1) / min(row + 3, _NOISE_ROWS)), _LEAST_NOISE**2)
-        bounded = np.minimum(errors**2, _OUTLIER_SIGMAS**2 * losses.max(axis=0))
-        losses += (bounded + _LEAST_NOISE**2 - losses) / min(row + 1, _SCORE_ROWS)
-        # A prediction in logarithms is a median. This turns it into a mean.
-        gain += (np.exp(np.clip(scaled[2:] - guess, -0.5, 0.5)) - gain) / (5 * _SCORE_ROWS)
-        operating += (logs[row] - operating) / min(row + 1, _OPERATING_ROWS)
-        if progress is not None and row % 500 == 0:
-            progress(row / len(logs))
-    return predictions
+
+def _blend(guesses: Floats, logged: Floats) -> Floats:
+    """Correct the mean of (rows, 2, surrogates) log guesses, by a ridge regression on the rows before each.
+
+    It sees how the guesses differ, the last row, and the last errors. A poor row is often a passing one, so errors
+    below the guess have weights of their own. The constant turns a median, as logarithms give, into a mean.
+    """
+    mean = guesses.mean(axis=-1)
+    last, last_errors = (np.vstack([each[:1], each[:-1]]) for each in (logged, logged - mean))
+    shared = np.column_stack([last_errors, np.minimum(last_errors, 0), np.full(len(mean), 0.05)])
+    terms = np.dstack([guesses - mean[..., None], last - mean, np.stack([shared, shared], axis=1)])
+    errors, unit = np.expm1(logged - mean).clip(-_LARGEST_ERROR, _LARGEST_ERROR), np.eye(terms.shape[-1])
+    gram, moments, variance = np.zeros((2, *unit.shape)), np.zeros((2, len(unit), 1)), np.full(2, _FIRST_NOISE**2)
+    factors, keep = np.full(mean.shape, np.nan), 1 - 1 / _BLEND_ROWS
+    for row in range(1, len(mean)):
+        x, ridge = terms[row, :, :, None], (_BLEND_RIDGE * variance + _LEAST_NOISE**2)[:, None, None] * unit
+        factors[row] = 1 + (x * np.linalg.solve(gram + ridge, moments)).sum(axis=(1, 2))
+        gram, moments = keep * gram + x * x.transpose(0, 2, 1), keep * moments + x * errors[row, :, None, None]
+        variance += (errors[row] ** 2 - variance) / min(row + 1, _BLEND_ROWS)
+    return np.asarray(np.exp(mean) * factors.clip(1 - _LARGEST_ERROR, 1 + _LARGEST_ERROR))

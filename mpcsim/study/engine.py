@@ -61,13 +61,17 @@ class Engine:
         for parcel, result in self._finishing(execute, parcels):
             yield parcel, Result({}, {}, 0.0, error=_DIED) if isinstance(result, _Died) else result
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def map(
+        self, function: Callable[[T], R], items: Iterable[T], progress: Callable[[int], object] | None = None
+    ) -> list[R]:
         """`[function(item) for item in items]`, in parallel. An error in any call is raised here."""
         results = {}
         for (index, _), result in self._finishing(lambda pair: function(pair[1]), enumerate(items)):
             if isinstance(result, _Died):
                 raise RuntimeError(_DIED)
             results[index] = result
+            if progress is not None:
+                progress(len(results))
         return [results[index] for index in range(len(results))]
 
     def capacity(self) -> int:
