@@ -97,7 +97,7 @@ def plan(
         depths_m = np.array([each.changes_m[number] for each in done if len(each.changes_m) > number])
         where = {f"depth_{name}_m": round(at or 0.0, 1) for name, at in _quantiles(depths_m).items()}
         changes.append({"change": number + 1, "chance": len(depths_m) / raises, **where})
-    columns = ["change", "chance", *(f"depth_{name}_m" for name in QUANTILES)]
+    columns = {"change": int, "chance": float, **{f"depth_{name}_m": float for name in QUANTILES}}
     stretches = pl.concat(each.stretches for each in done if each.stretches is not None)
     outcomes = pl.DataFrame([each.outcome for each in done])
     return Plan(scenario, outcomes, pl.DataFrame(changes, schema=columns), _setpoints(scenario, stretches))
