@@ -25,7 +25,7 @@ _PANELS = {
     "speed_rpm": "Speed, rpm",
     "force_kn": "Net force, kN",
     "torque_knm": "Torque, kN·m",
-    "rate_m_h": "Advance rate, m/h",
+    "rate_m_h": "Rate, m/h",
 }
 _PLAN = ("plan_speed_rpm", "plan_force_kn", "plan_periods", "horizon_penetration_mm", "horizon_torque_knm")
 
@@ -68,7 +68,7 @@ def _frames(run: Run, chosen: list[int]) -> Iterator[Image.Image]:
     layout: Any = [["rock", name] for name in _PANELS]
     axes = figure.subplot_mosaic(layout, width_ratios=[1, 6])
     draw_rock_column(axes["rock"], run.scenario)
-    head = axes["rock"].axhline(run.scenario.bottom_m, color=RED, linewidth=3, animated=True)
+    head = axes["rock"].axhline(run.scenario.bottom_m, color="black", linewidth=3, animated=True)
     done, next_ = {}, {}
     for name, label in _PANELS.items():
         panel, top = axes[name], 1.25 * float(np.quantile(trace[name], 0.99))

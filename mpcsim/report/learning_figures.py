@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter
 
 from mpcsim.scenario import Scenario
 
@@ -32,7 +32,7 @@ def prediction_figure(scenario: Scenario, profiles: Mapping[str, tuple[pl.DataFr
             axes.axvline(scenario.bottom_m - layer.from_m, color="#8a8f98", linestyle=":", linewidth=0.8)
         axes.set(title=title, xlabel="Distance reamed, m", ylabel="Mean absolute error", xlim=(0, scenario.length_m))
         axes.set_ylim(bottom=0)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         axes.grid(axis="y", alpha=0.25)
     figure.legend(lines, [shortened(name) for name in profiles], loc="outside right upper")
     return figure
@@ -52,7 +52,8 @@ def training_figure(curves: pl.DataFrame) -> Figure:
     if len(curves):
         # An untrained policy may cost a hundred times what a trained one does.
         every = curves["cost_per_m"].to_numpy()
-        axes.set_ylim(0.95 * every.min(), min(1.05 * every.max(), 3 * np.median(every)))
+        typical = curves.group_by("controller").agg(pl.col("cost_per_m").median())["cost_per_m"].to_numpy().max()
+        axes.set_ylim(0.95 * every.min(), min(1.05 * every.max(), 3 * typical))
     axes.set(xlabel="Environment steps of training", ylabel="Cost a metre")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.25)
