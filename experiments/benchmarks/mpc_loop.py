@@ -20,7 +20,7 @@ TURN = 50
 def supervisors():
     """Means, because the cutters are reviewed only every tenth step. The median turn leaves out other programs."""
     drivers = {name: Driver(supervisor=name) for name in ("none", "odometer", "ideal", "learned")}
-    take_turns(drivers.values(), 4000, TURN)
+    take_turns(drivers.values(), 2000, TURN)  # left alone for much longer, the head is wrecked
     step_us = {
         name: 1e6 * np.median(np.add(driver.act_s, driver.step_s).reshape(-1, TURN).mean(axis=1))
         for name, driver in drivers.items()

@@ -19,6 +19,36 @@ def matrix_call(function: Callable[..., Any], *arguments: SX) -> list[SX]:
     return ca.Function("matrices", symbols, results, {"never_inline": True}).call(arguments)  # type: ignore[no-any-return]
 
 
+def across_columns(function: ca.Function, *arguments: SX) -> SX:
+    """`function` of each column of `arguments`, with each of its instructions run once, on a whole row.
+
+    It is an SX function with one dense result. An argument with one column serves for all.
+    """
+    if function.find_functions():
+        return function(*arguments)
+
+    def on_rows(*rows: ca.MX) -> ca.MX:
+        work: dict[int, ca.MX] = {}
+        results = {}
+        for k in range(function.n_instructions()):
+            code, reads, writes = (
+                function.instruction_id(k),
+                function.instruction_input(k),
+                function.instruction_output(k),
+            )
+            if code == ca.OP_OUTPUT:
+                results[writes[1]] = work[reads[0]] + ca.DM.zeros(max(row.size1() for row in rows))
+            elif code == ca.OP_CONST:
+                work[writes[0]] = ca.MX(function.instruction_constant(k))
+            elif code == ca.OP_INPUT:
+                work[writes[0]] = rows[reads[0]][:, reads[1]]
+            else:
+                work[writes[0]] = (ca.MX.unary if len(reads) == 1 else ca.MX.binary)(code, *(work[i] for i in reads))
+        return ca.horzcat(*(results[i] for i in sorted(results)))
+
+    return matrix_call(on_rows, *(argument.T for argument in arguments))[0].T
+
+
 def linearise_around(
     model_with: Callable[[Any], Callable[[SX, SX, SX], SX]],
     tangents: Callable[..., Any],

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 
 import casadi as ca
 
+from mpcsim.optimizer.batching import across_columns
 from mpcsim.optimizer.problem import Problem, Tuning
 
 
@@ -22,26 +24,21 @@ class Rollout:
         self._linearise = partial(Problem.linearise, problem) if tuning.solver == "ipopt" else problem.linearise
         self._trace(problem)
 
-        size, walk = given["plan"].numel(), iter(self._walk(problem, tuning, given))
-        self.cost, self.gradient, hessian = ca.SX(0), ca.SX(size, 1), ca.SX(size, size)
-        outputs: list[ca.SX] = []
-        excesses, excess_slopes = [], []
-        for length in tuning.blocks:
-            chains = []
-            for _ in range(length):
-                point, chain, output, slope = next(walk)
-                values = point, output, ca.vertcat(ca.SX.eye(point.numel()), slope), self._stages[:, len(outputs)]
-                cost, gradient = self._cost(*values, self._shared)
-                self.cost += cost
-                self.gradient += chain.T @ gradient
-                chains.append(chain)
-                outputs.append(output)
-            curvature, excess, excess_slope = self._block_end(*values, self._shared)
-            hessian += _through(chains, curvature)
+        points, chains, outputs, slopes = zip(*self._walk(problem, tuning, given), strict=True)
+        columns = [ca.horzcat(*map(ca.vec, part)) for part in (points, outputs, slopes)]
+        self.outputs = ca.vec(columns[1])
+        self.cost = ca.sum2(self._cost(*columns, self._stages, self._shared))
+        gradients = across_columns(self._gradient, *columns, self._stages, self._shared)
+        self.gradient = ca.vertcat(*chains).T @ ca.vec(gradients)
+
+        hessians, excesses, excess_slopes = [], [], []
+        for length, end in zip(tuning.blocks, accumulate(tuning.blocks), strict=True):
+            last = [column[:, end - 1] for column in (*columns, self._stages)]
+            curvature, excess, excess_slope = self._block_end(*last, self._shared)
+            hessians.append(_through(chains[end - length : end], curvature))
             excesses.append(excess)
-            excess_slopes.append(excess_slope @ chain)
-        self.hessian = ca.triu2symm(ca.triu(hessian))
-        self.outputs = ca.vertcat(*outputs)
+            excess_slopes.append(excess_slope @ chains[end - 1])
+        self.hessian = ca.triu2symm(ca.triu(sum(hessians)))
         self.excess, self.excess_slope = ca.vertcat(*excesses), ca.vertcat(*excess_slopes)
 
     def _trace(self, problem: Problem) -> None:
@@ -59,13 +56,16 @@ class Rollout:
         self._feeds_back = slopes[1].nnz() > 0
 
         joint = ca.vertcat(point, output)
-        lift = ca.SX.sym("lift", joint.numel(), point.numel())
+        slope = ca.SX.sym("J", output.numel(), point.numel())
+        lift = ca.vertcat(ca.SX.eye(point.numel()), slope)
         cost, limits = problem.cost(point, output, stage, shared), problem.limits(point, output, stage, shared)
         cost, excess = ca.cse([cost, ca.vertcat(ca.SX(0, 1), *limits.values())])
         hessian, gradient = ca.hessian(cost, joint)
-        symbols, at_end = [point, output, lift, stage, shared], [lift.T @ hessian @ lift, excess]
-        self._cost = ca.Function("cost", symbols, [cost, lift.T @ gradient], {"cse": True})
-        self._block_end = ca.Function("end", symbols, [*at_end, ca.jacobian(excess, joint) @ lift], {"cse": True})
+        symbols = [point, output, ca.vec(slope), stage, shared]
+        at_end = [lift.T @ hessian @ lift, excess, ca.jacobian(excess, joint) @ lift]
+        self._cost = ca.Function("cost", symbols, [cost])
+        self._gradient = _simplified(ca.Function("gradient", symbols, [ca.densify(lift.T @ gradient)]))
+        self._block_end = _simplified(ca.Function("block_end", symbols, at_end))
         self.limit_names = tuple(limits)
 
     def _walk(self, problem: Problem, tuning: Tuning, given: dict[str, ca.SX]) -> Iterator[tuple[ca.SX, ...]]:
@@ -89,12 +89,16 @@ class Rollout:
             yield from zip(points, chains, ca.horzsplit(outputs), ca.horzsplit_n(slopes, len(held)), strict=True)
 
 
+def _simplified(function: ca.Function) -> ca.Function:
+    return function.transform({"empty_inputs": False})
+
+
 def _pruned(sensitivity: ca.SX) -> ca.SX:
     """Drop zeros, and constant sensitivities that have died away, as those through a linear lag soon do."""
     return ca.sparsify(sensitivity, 1e-9 if sensitivity.is_constant() else 0.0)
 
 
-def _through(chains: list[ca.SX], curvature: ca.SX) -> ca.SX:
+def _through(chains: tuple[ca.SX, ...], curvature: ca.SX) -> ca.SX:
     """The sum of `chain.T @ curvature @ chain`. Where the chains are constants, they are summed beforehand."""
     if not all(chain.is_constant() for chain in chains):
         return sum(chain.T @ (curvature @ chain) for chain in chains)
