@@ -62,14 +62,13 @@ class Optimizer:
         if self._age is not None and self._iterate():
             self._age = 0
             return Status.SOLVED
-        first, last_plan = self._age is None, self.plan.copy()
-        self.plan[:] = self.previous if first else self.safe
-        if all(self._iterate() for _ in range(_COLD_ITERATIONS)):
-            self._age = 0
-            self.fallbacks += not first
-            return Status.SOLVED if first else Status.COLD_RETRY
+        last_plan = self.plan.copy()
+        if self._age is None and self._restart(self.previous):
+            return Status.SOLVED
 
         self.fallbacks += 1
+        if self._restart(self.safe):
+            return Status.COLD_RETRY
         self._results[:] = 0.0
         self._age = self.tuning.horizon if self._age is None else self._age + 1
         if self._age >= self.tuning.horizon:
@@ -81,6 +80,12 @@ class Optimizer:
         # The bounds may have moved since. These pass over a bound that is NaN.
         self.plan[:] = np.fmin(np.fmax(self.plan, self.lower), self.upper)
         return status
+
+    def _restart(self, inputs: Floats) -> bool:
+        self.plan[:] = inputs
+        if solved := all(self._iterate() for _ in range(_COLD_ITERATIONS)):
+            self._age = 0
+        return solved
 
     def _iterate(self) -> bool:
         self._results[0] = 0.0  # a solver that gives up writes nothing

@@ -43,6 +43,12 @@ def test_lasting_bad_numbers_run_out_the_last_plan_then_go_safe_then_recover(sol
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_first_solve_that_cannot_start_from_the_previous_input_starts_from_the_safe_one(solver):
+    optimizer = pendulum(solver=solver)
+    optimizer.previous[:] = np.nan
+    assert (optimizer.solve(), optimizer.fallbacks) == (Status.COLD_RETRY, 1)
+
+
 def test_with_no_plan_yet_a_failure_gives_the_safe_input(solver):
     optimizer = pendulum(solver=solver)
     optimizer.state[:] = np.nan
