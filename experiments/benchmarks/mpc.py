@@ -41,7 +41,8 @@ def main():
     do_mpc = hand_over(Driver(), mpc_do_mpc.DoMpc)
     with tempfile.TemporaryDirectory() as folder:
         condensed = {stages: hand_over(Driver(), mpc_acados.Acados, folder, stages) for stages in (4, 5, 10)}
-    take_turns([*ours.values(), do_mpc, *condensed.values()], arguments.steps)
+    # Long turns, or the 99th percentile would be a turn's first step, on cold caches.
+    take_turns([*ours.values(), do_mpc, *condensed.values()], arguments.steps, turn=200)
 
     stages = min(condensed, key=lambda stages: median_us(condensed[stages].controller.optimizer.solve_s))
     acados = condensed[stages]
