@@ -9,7 +9,7 @@ import numpy as np
 
 from mpcsim.arrays import Bools, Floats, Ints
 from mpcsim.errors import InputError
-from mpcsim.field.log import Log
+from mpcsim.field.log import Log, check_seconds
 from mpcsim.field.track import Track
 from mpcsim.tables import Column, read_table
 
@@ -39,6 +39,8 @@ def read_events(path: Path | str, maps: Sequence[str | Path] = ()) -> Events:
     """Read a table with an `event` column (`cutter change` or `fault`), and `time` or `position`."""
     table = read_table(Path(path), _COLUMNS, maps, strict=True)
     frame, kinds = table.frame, []
+    if "time_s" in table.assumed:
+        check_seconds(str(path), table.headers["time_s"][0], frame["time_s"].to_numpy())
     for row, text in frame.select("row", "event").rows():
         word = re.sub(r"[\W_]", "", text.casefold())
         kinds.append(next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, word)), None))

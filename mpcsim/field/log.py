@@ -67,7 +67,7 @@ def read_log(path: Path | str, maps: Sequence[str | Path] = ()) -> Log:
     table = read_table(Path(path), _COLUMNS, maps)
     frame, notes = table.frame.drop("row"), list(table.notes)
     if "time_s" in table.assumed:
-        _check_seconds(str(path), table.headers["time_s"][0], frame["time_s"].to_numpy())
+        check_seconds(str(path), table.headers["time_s"][0], frame["time_s"].to_numpy())
     if "time_s" in frame.columns:
         frame = _oldest_first(frame, notes)
     arrays = {name: np.concatenate([part.to_numpy() for part in frame[name].get_chunks()]) for name in frame.columns}
@@ -90,7 +90,7 @@ def _oldest_first(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     return frame
 
 
-def _check_seconds(where: str, header: str, times: Floats) -> None:
+def check_seconds(where: str, header: str, times: Floats) -> None:
     """Refuse bare numbers that look like a spreadsheet's days, or like milliseconds since 1970."""
     days = 30_000 < times[0] < 70_000 and np.ptp(times) < 2_000
     if days or times[0] > 1e11:

@@ -109,7 +109,11 @@ def test_a_change_with_a_date_only_falls_in_the_longest_stop_of_its_day():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("time,event\n5,lunch\n", "row 2: the event is 'lunch'"), ("event,note\nfault,x\n", "a time or a position")],
+    [
+        ("time,event\n45364.3,fault\n", "a spreadsheet's days"),
+        ("time,event\n5,lunch\n", "row 2: the event is 'lunch'"),
+        ("event,note\nfault,x\n", "a time or a position"),
+    ],
 )
 def test_an_unclear_table_of_events_is_refused(tmp_path, text, message):
     (tmp_path / "events.csv").write_text(text)
