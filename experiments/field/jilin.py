@@ -80,7 +80,7 @@ def main() -> None:
     for label, parts in (("each layer's", len(scenario.geology)), ("the tunnel's", 1)):
         runs = [mpcsim.simulate(scenario, AsLogged(scenario, log, parts), seed, "ideal") for seed in SEEDS]
         found = medians(scenario, np.concatenate([strokes(run) for run in runs]).view(np.recarray))
-        cells = [f"{a:,.{0 if a > 100 else 2}f} ({a / b - 1:+.0%})" for a, b in zip(found, logged, strict=True)]
+        cells = [f"{a:,.{0 if a > 100 else 2}f} ({a / b - 1:+z.0%})" for a, b in zip(found, logged, strict=True)]
         sets = sum(run.summary["cost_cutters_used"] for run in runs) / scenario.prices.cutter_set
         life_m = sum(run.summary["length_m"] for run in runs) / sets
         print(f"| Simulated at {label} median thrust and speed | {' | '.join(cells)} | {life_m:.0f} |")
