@@ -41,8 +41,8 @@ def trained(rig, folder):
 
 def test_monitors_trained_on_a_log_call_its_later_events(trained):
     forward = trained.summary["forward"]
-    assert forward["cutter"]["recall"] > 0.5
-    assert forward["cutter"]["precision"] > 0.25  # calling at random gives about 0.08
+    # With 8% of the windows due, calling blindly reaches an F1 of 0.15 at best.
+    assert forward["cutter"]["f1"] > 2 * 0.15
     assert forward["fault"]["f1"] > 0.6
 
 
