@@ -1,9 +1,12 @@
 """Numba compilation with one cache policy."""
 
+import contextlib
+import pickle
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 from mpcsim.storage import cache_dir, source_key
@@ -17,18 +20,36 @@ _OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "
 _INLINES = {"env": ("plant",), "control": ("plant", "env", "learning"), "supervisor": ("plant",)}
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, except that a damaged file or a full disk costs only the time to compile."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(sig, data)
+
+
 def compiled(function: F) -> F:
     """Compile on first call, and keep the result in the cache folder.
 
     Numba notices edits only to a function's own file, so the folder is keyed by all the code that it may inline.
     """
     subpackage = function.__module__.split(".")[1]
-    users_folder = numba.config.CACHE_DIR
+    dispatcher, users_folder = numba.njit(**_OPTIONS)(function), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_dir() / "numba" / source_key(subpackage, *_INLINES.get(subpackage, ())))
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        with contextlib.suppress(RuntimeError):  # no folder can be written to
+            dispatcher._cache = _Cache(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    return cast(F, dispatcher)
 
 
 def jitable(function: F) -> F:

@@ -14,7 +14,7 @@ _KINDS: "tuple[PresetKind, ...]" = ("scenario", "controller", "supervisor", "stu
 
 def list_presets() -> None:
     """List the shipped scenarios, controllers, supervisors, studies and rocks."""
-    from mpcsim.scenario.rocks import ROCKS
+    from mpcsim.scenario.rocks import PROPERTIES, ROCKS
     from mpcsim.settings import presets, read_toml
 
     for kind in _KINDS:
@@ -22,7 +22,9 @@ def list_presets() -> None:
         for name, path in presets(kind).items():
             print(f"  {name:<14}{read_toml(path).get('description', '')}")
         print()
-    print(f"Rocks\n  {', '.join(ROCKS)}")
+    print(f"{'Rocks':<16}" + "".join(f"{column:>9}" for column in PROPERTIES))
+    for name, rock in ROCKS.items():
+        print(f"  {name:<14}" + "".join(f"{value:>9}" for value in rock.values()))
 
 
 def show(
@@ -37,13 +39,13 @@ def show(
 
     shipped = {each: (kind, path) for kind in _KINDS for each, path in presets(kind).items()}
     name = name.lower()
-    if name in ROCKS:
-        print("[[geology]]\n" + tomli_w.dumps({"from_m": 0, "to_m": 10, "rock": name} | ROCKS[name]), end="")
-    elif name not in shipped:
-        raise InputError(f"Unknown name {name!r}. {suggestion(name, [*shipped, *ROCKS])}")
-    else:
+    if name in shipped:
         kind, path = shipped[name]
         print(_in_full(kind, name) if full and kind != "study" else path.read_text(encoding="utf-8"), end="")
+    elif name in ROCKS:
+        print("[[geology]]\n" + tomli_w.dumps({"from_m": 0, "to_m": 10, "rock": name} | ROCKS[name]), end="")
+    else:
+        raise InputError(f"Unknown name {name!r}. {suggestion(name, [*shipped, *ROCKS])}")
 
 
 def _in_full(kind: "PresetKind", name: str) -> str:

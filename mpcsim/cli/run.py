@@ -40,7 +40,7 @@ def run(
     supervision = define_supervisor(supervisor, raise_, overrides.supervisor)
     if out is not None:
         check_run_folder(out, force)
-    if geology is not None or scenario != raise_.name:
+    if geology is not None or Path(scenario).suffix:
         for line in raise_.filled_in():
             common.note(line)
 

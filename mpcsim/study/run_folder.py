@@ -1,5 +1,6 @@
 """A run on disk. The folder holds all that it takes to repeat the run."""
 
+import hashlib
 import json
 import shutil
 import tempfile
@@ -17,8 +18,9 @@ from mpcsim.tables import write_csv
 
 FORMAT = 1
 INDEX = "run.json"
+_READ_BACK = ("scenario.toml", "controller.toml", "supervisor.toml", "trace.parquet", "events.parquet")
 _ROLES: tuple[PresetKind, ...] = ("controller", "supervisor")
-_FILES = (INDEX, "scenario.toml", "controller.toml", "supervisor.toml", "trace.parquet", "events.parquet", "events.csv")
+_FILES = (INDEX, *_READ_BACK, "events.csv")
 
 
 def check_run_folder(folder: Path, overwrite: bool = False) -> None:
@@ -45,10 +47,16 @@ def save_run(run: Run, folder: str | Path, overwrite: bool = False) -> None:
         write_csv(run.events, draft / "events.csv")
         index = {"format": FORMAT, "version": run.version, "seed": run.seed, "summary": run.summary}
         index |= {role: getattr(run, role).name for role in _ROLES}
+        # A damaged or edited file may still be readable, and would then tell another story than the summary.
+        index["digests"] = {name: _digest(draft / name) for name in _READ_BACK}
         (draft / INDEX).write_text(json.dumps(index, indent=2), encoding="utf-8")
         (folder / INDEX).unlink(missing_ok=True)
         for file in sorted(draft.iterdir(), key=lambda file: file.name == INDEX):
             file.replace(folder / file.name)
+
+
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 def _write_definition(definition: Definition, folder: Path, role: str) -> None:
@@ -73,14 +81,17 @@ def load_run(folder: str | Path) -> Run:
         if index["format"] > FORMAT:
             raise InputError(f"{folder} was saved by a later mpcsim (format {index['format']}). Upgrade mpcsim.")
         stored = index["seed"], dict(index["summary"])
-        roles = [read_definition(role, folder / f"{role}.toml", "", {})._replace(name=index[role]) for role in _ROLES]
-        version, tables = index["version"], []
-        for reading in ("trace.parquet", "events.parquet"):
-            tables.append(pl.read_parquet((folder / reading).read_bytes()))
+        names, version, digests = [index[role] for role in _ROLES], index["version"], index["digests"]
+        for reading in _READ_BACK:
+            if _digest(folder / reading) != digests[reading]:
+                raise ValueError(reading)
     except InputError:
         raise
-    except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise InputError(
-            f"{folder / reading} is damaged or missing. Repeat the run from the folder's TOML files."
-        ) from None
-    return Run(load_scenario(folder / "scenario.toml"), roles[0], roles[1], *stored, tables[0], tables[1], version)
+    except (OSError, KeyError, TypeError, ValueError):
+        raise InputError(f"{folder / reading} is damaged, edited or missing. Restore it, or repeat the run.") from None
+    controller, supervisor = (
+        read_definition(role, folder / f"{role}.toml", "", {})._replace(name=name)
+        for role, name in zip(_ROLES, names, strict=True)
+    )
+    trace, events = (pl.read_parquet((folder / name).read_bytes()) for name in ("trace.parquet", "events.parquet"))
+    return Run(load_scenario(folder / "scenario.toml"), controller, supervisor, *stored, trace, events, version)
