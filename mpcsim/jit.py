@@ -1,6 +1,7 @@
 """Numba compilation with one cache policy."""
 
 import contextlib
+import math
 import pickle
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -56,3 +57,9 @@ def jitable(function: F) -> F:
     """Leave a function as plain Python, and let compiled code call it too."""
     # Unless inlined, it is rounded one way in the process that compiles it, and another when read from the cache.
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+@jitable
+def finite(value: float) -> bool:
+    """Numba's `isfinite` tests `value - value`, which the compiler may reorder to zero."""
+    return abs(value) < math.inf

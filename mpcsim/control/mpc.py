@@ -31,12 +31,6 @@ _STATUS_NAMES = [status.name.lower().replace("_", " ") for status in Status]
 _elm_curve = lru_cache(maxsize=16)(ElmCurve)
 
 
-@lru_cache
-def _first_equal(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """At each call, Numba compares a record's dtype field by field unless it is the very object that it saw first."""
-    return dtype
-
-
 class ElmMpc(Controller):
     """Least cost per metre over a horizon, predicted by an ELM that learns online."""
 
@@ -47,7 +41,7 @@ class ElmMpc(Controller):
         self.options = o = MpcOptions.parse(options, type(self).__name__)
         self.c = c = constants(scenario)
         curve = self._curve()
-        self.surrogate = surrogate_for(c, curve, o.learning, o.correction, o.memory_m)
+        self.surrogate = surrogate_for(c, curve, o.learning, o.correction, o.memory_m, o.compile)
         blocks = growing_blocks(o.horizon, o.blocks) if isinstance(o.blocks, int) else o.blocks
         tuning = Tuning(blocks, (o.move_weight,) * 2, _DAMPING, o.limit_weight, o.solver, o.compile)
         self.optimizer = Optimizer(self._problem(curve), tuning)
@@ -68,8 +62,7 @@ class ElmMpc(Controller):
         return ReamingProblem(curve, self.options, tuple(vars(self.c).items()))
 
     def reset(self, seed: int | None = None) -> None:
-        tracker = tracking.new_tracker(self.c, self.options)
-        self.tracker = tracker.view(_first_equal(tracker.dtype))
+        self.tracker = tracking.new_tracker(self.c, self.options)
         self.surrogate.reset()
         self._trade = np.zeros((OFFSETS, self.surrogate.curve.terms))
         self.optimizer.reset()

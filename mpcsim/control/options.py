@@ -12,7 +12,7 @@ MAX_NEURON_STAGES = 60_000
 class MpcOptions(Settings):
     horizon: int = Field(20, ge=1, le=200)
     """Control periods looked ahead."""
-    blocks: int | tuple[int, ...] = 6
+    blocks: int | tuple[int, ...] = 4
     """How many times the plan may move, or the length of each block."""
     objective: Literal["cost", "advance", "specific-energy", "rate"] = "cost"
     """Least cost per metre, fastest advance, least specific energy, or tracking `target_rate_m_h`."""

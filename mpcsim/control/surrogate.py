@@ -13,9 +13,10 @@ import numpy as np
 
 from mpcsim.arrays import Floats, Record, Value
 from mpcsim.control.curves import Curve
-from mpcsim.jit import compiled
+from mpcsim.jit import compiled, finite
 from mpcsim.learning import kalman
 from mpcsim.optimizer.calls import bind, numpy_on_symbols
+from mpcsim.optimizer.compiling import compile_cached
 
 OFFSETS = 4
 STRENGTH = -OFFSETS
@@ -88,7 +89,7 @@ def learn(belief: Belief, log_penetration: float, log_torque: float, noise_varia
         gradient, noise_variance = belief.rows[output, 1:], noise_variances[output]
         residual = error[0] - np.sum(gradient * change[0])
         sigmas = residual / math.sqrt(kalman.spread(belief.covariance, gradient) + noise_variance)
-        if not math.isfinite(sigmas):
+        if not finite(sigmas):
             continue
         belief.surprise[1, output] = belief.surprise[1, output] + 1 if abs(sigmas) > _OUTLIER_SIGMAS else 0
         if belief.surprise[1, output] == 1:
@@ -107,33 +108,37 @@ class Surrogate:
     A state with no prior variance is never learned.
     """
 
-    def __init__(self, curve: Curve, prior_variances: Floats, forgetting_per_m: Floats) -> None:
+    def __init__(self, curve: Curve, prior_variances: Floats, forgetting_per_m: Floats, compile: bool = False) -> None:
         size = curve.terms + OFFSETS
         prior = np.array([prior_variances, forgetting_per_m], dtype=float)
         belief = Belief(
             np.zeros(POINT_SIZE + size), np.zeros((4, size + 1)), np.diag(prior[0]), prior, np.zeros((2, 2))
         )
-        self.__setstate__({"curve": curve, "belief": belief})
+        self.__setstate__({"curve": curve, "belief": belief, "compile": compile})
 
     def reset(self) -> None:
         self.belief.vector[:] = self.belief.rows[:] = self.belief.surprise[:] = 0.0
         self.belief.covariance[:] = np.diag(self.belief.prior[0])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"curve": self.curve, "belief": self.belief}
+        return {"curve": self.curve, "belief": self.belief, "compile": self.compile}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.curve: Curve = state["curve"]
         self.belief: Belief = Belief(*map(np.array, state["belief"]))
         self.point, self.state = self.belief.vector[:POINT_SIZE], self.belief.vector[POINT_SIZE:]
-        self.linearise = bind(_linearisation(self.curve), self.belief.vector, self.belief.rows.reshape(-1))
+        self.compile: bool = state["compile"]
+        function = compile_cached(_linearisation(self.curve)) if self.compile else _linearisation(self.curve)
+        self.linearise = bind(function, self.belief.vector, self.belief.rows.reshape(-1))
 
 
-def surrogate_for(c: Record, curve: Curve, learning: bool, correction: bool, memory_m: float) -> Surrogate:
+def surrogate_for(
+    c: Record, curve: Curve, learning: bool, correction: bool, memory_m: float, compile: bool = False
+) -> Surrogate:
     """A surrogate that expects the variation and the survey error that the scenario declares."""
     # Floors keep the correction alive where the ground is declared uniform: cutters still blunt.
     rock_variance = max(c.survey_error**2 + c.variation**2, 0.1**2)
     rock_per_m = 0.5 * max(c.variation, 0.03) ** 2 / c.correlation_m / rock_variance
     offsets = np.array([rock_variance] * 2 + [_OUTPUT_OFFSET_SPREAD**2] * 2) * correction
     variances = np.r_[np.full(curve.terms, float(learning)), offsets]
-    return Surrogate(curve, variances, np.r_[np.full(curve.terms, 1 / memory_m), np.full(OFFSETS, rock_per_m)])
+    return Surrogate(curve, variances, np.r_[np.full(curve.terms, 1 / memory_m), np.full(OFFSETS, rock_per_m)], compile)

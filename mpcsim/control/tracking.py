@@ -13,7 +13,7 @@ from mpcsim.control import reaming_problem as problem
 from mpcsim.control.options import MpcOptions
 from mpcsim.control.surrogate import Belief
 from mpcsim.env import observation as seen
-from mpcsim.jit import compiled, jitable
+from mpcsim.jit import compiled, finite, jitable
 from mpcsim.learning import kalman
 from mpcsim.plant import channels, laws
 from mpcsim.plant.constants import as_record
@@ -75,14 +75,14 @@ def sense(tracker: Record, profile: Floats, belief: Belief, observation: Floats,
     Returns True if the period may hold a ramp to learn from.
     """
     t, o = tracker[0], observation
-    reamed_m = o[seen.PROGRESS] * t.length_m if math.isfinite(o[seen.PROGRESS]) else t.reamed_m
+    reamed_m = o[seen.PROGRESS] * t.length_m if finite(o[seen.PROGRESS]) else t.reamed_m
     middle_m = (t.reamed_m + reamed_m) / 2 if t.periods else reamed_m
     t.reamed_m = reamed_m
     if o[seen.SIGNAL] > 0:
         surrogate.drift(belief, t.rate_m_h * t.period_s / 3600, _look_up(profile, middle_m, LOOSENING))
 
     # The setpoints, through the drives' lag, are less noisy than the readings. The readings only confirm them.
-    if math.isfinite(o[seen.SPEED_SET] + o[seen.FORCE_SET] + o[seen.FORCE_CAP]):
+    if finite(o[seen.SPEED_SET] + o[seen.FORCE_SET] + o[seen.FORCE_CAP]):
         speed = math.log(max(o[seen.SPEED_SET], 0.01) * t.speed_limit_rpm)
         force = math.log(max(min(o[seen.FORCE_SET], o[seen.FORCE_CAP]), 0.01) * t.force_limit_kn)
     else:

@@ -1,6 +1,5 @@
 """Any number of raises of one scenario, behind the one compiled step that every environment uses."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from gymnasium.spaces import Box
 from mpcsim.arrays import Floats, Ints, Record
 from mpcsim.env.observation import OBSERVATION_BOUND, OBSERVATION_FIELDS, observe, to_setpoint
 from mpcsim.errors import InputError
-from mpcsim.jit import compiled
+from mpcsim.jit import compiled, finite
 from mpcsim.plant.channels import CURRENTS
 from mpcsim.plant.constants import as_record, constants, layer_table
 from mpcsim.plant.cutters import break_cutter
@@ -47,7 +46,7 @@ def _step(
     """Step each running raise. With an action that is not finite, step none and return False."""
     c = constants[0]
     for i in range(len(states)):
-        if states[i].ending == RUNNING and not (math.isfinite(actions[i, 0]) and math.isfinite(actions[i, 1])):
+        if states[i].ending == RUNNING and not (finite(actions[i, 0]) and finite(actions[i, 1])):
             return False
     for i in range(len(states)):
         s = states[i]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from mpcsim.arrays import Floats
 from mpcsim.errors import InputError
-from mpcsim.jit import compiled, jitable
+from mpcsim.jit import compiled, finite, jitable
 from mpcsim.learning.exponential import decay
 from mpcsim.learning.inputs import require_finite
 
@@ -59,7 +59,7 @@ def _sums(points: Floats, channels: Floats, gamma: float, weights: Floats) -> Fl
 @compiled
 def _first_sum(x: Floats, offset: Floats, scale: Floats, channels: Floats, gamma: float, weights: Floats) -> float:
     for value in x:
-        if not math.isfinite(value):
+        if not finite(value):
             return math.nan
     return float(_sums(((x - offset) / scale).reshape(1, -1), channels, gamma, weights[:1])[0, 0])
 

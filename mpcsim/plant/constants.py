@@ -1,6 +1,7 @@
 """A scenario flattened into the numbers that the laws and the compiled step read."""
 
 import math
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -59,8 +60,14 @@ def _at_operating_points(scenario: Scenario, c: SimpleNamespace) -> tuple[float,
 
 def as_record(c: SimpleNamespace) -> Record:
     """The constants as a one-row structured array, for compiled code."""
-    names = sorted(vars(c))
-    return np.array([tuple(getattr(c, name) for name in names)], dtype=[(name, float) for name in names])
+    names = tuple(sorted(vars(c)))
+    return np.array([tuple(getattr(c, name) for name in names)], dtype=_floats_named(names))
+
+
+@cache
+def _floats_named(names: tuple[str, ...]) -> Record:
+    """At each call, Numba compares a dtype field by field unless it is the very object that it saw first."""
+    return np.dtype([(name, float) for name in names])
 
 
 def layer_table(scenario: Scenario) -> Record:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mpcsim.arrays import Floats, Value
 from mpcsim.env.observation import Panel
-from mpcsim.jit import compiled, jitable
+from mpcsim.jit import compiled, finite, jitable
 from mpcsim.plant.channels import FORCE, SPEED, TORQUE
 from mpcsim.scenario import Scenario
 
@@ -60,7 +60,7 @@ def fault_features(samples: Floats, features: Floats) -> bool:
     features[2] = math.sqrt(np.mean(torque_left**2))
     features[3] = _signed_root(np.mean(force_left * torque_left))
     features[4], features[5] = min(abs(force_slope), 1.0), revolutions
-    return math.isfinite(np.sum(features))
+    return finite(np.sum(features))
 
 
 class FaultResponse:

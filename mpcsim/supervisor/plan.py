@@ -29,6 +29,11 @@ _HASTENING = 0.85
 _GRACE = 0.03
 _LEAST_SPREAD = 0.004
 
+# The middles of five equally likely ranges of a normal variable.
+_FUTURES = np.array([-1.28, -0.52, 0.0, 0.52, 1.28])
+# Wear per metre grows with strength and with abrasivity, so it is off by this many times the survey's error.
+_WEAR_ERROR_RATIO = 1.8
+
 # A cost, the price of wear meanwhile, and the node of the change.
 _Choice = tuple[float, float, float]
 
@@ -113,7 +118,7 @@ def _finish(c: Record, t: Tables, here: float, life: Life, pace: float) -> tuple
         rung = step / _SUBSTEPS
         gain, price = _gain(c, life.wear, pace * _at(wears, rung)), _at(t.prices, rung)
         excess, spread = gain - life.left, _spread(t, life, gain)
-        if price < c.cutter_set * (1 - 1e-9) or excess > _GRACE + spread:
+        if price < c.cutter_set * (1 - 1e-9) or excess > (-spread if life.damaged else _GRACE + spread):
             continue
         fails, cascades = _over(excess, spread), _over(excess - _GRACE, spread)
         risk = t.outlook[2] * (fails * c.per_cutter_failure + cascades * _trip_cost(c, t, last))
@@ -145,7 +150,8 @@ def _decide(constants: Record, t: Tables, here: float, life: Life, pace: float, 
     budget, late, early = _table_wear(c, life.wear, usable) / pace, (cost, price, math.inf), (math.inf, price, math.inf)
     for j in range(len(t.prices)):
         end = max(_reach(t.wear[j], _at(t.wear[j], here) + budget), here + gap)
-        if end < last:
+        if end < last or cost == math.inf:
+            end = min(end, last)
             late = _cheaper(late, (_change_cost(c, t, here, life, j, end), t.prices[j], end))
         for node in range(int(here) + 1, min(int(end) + 1, last)):
             early = _cheaper(early, (_change_cost(c, t, here, life, j, node), t.prices[j], float(node)))
@@ -158,10 +164,41 @@ def _decide(constants: Record, t: Tables, here: float, life: Life, pace: float, 
     return Decision(cost, price, change_at * node_m, chance, life_nodes * node_m, saving)
 
 
-class CutterPlan:
-    """`rock_at` gives the rock at depths: the survey's, or for `ideal` the true one."""
+@compiled
+def _decide_in_doubt(constants: Record, t: Tables, here: float, life: Life, pace: float, doubt: float) -> Decision:
+    """The rock ahead may wear the set faster or slower by the share `doubt`, and the plan will adapt as it finds out.
 
-    def __init__(self, c: SimpleNamespace, rock_at: Callable[[Floats], Record], outlook: tuple[float, ...]) -> None:
+    So the set's life is worth the mean of its prices in those futures: easing off pays only in some of them.
+    """
+    likeliest, price, chance = _decide(constants, t, here, life, pace, 0.0), 0.0, 0.0
+    if doubt == 0:
+        return likeliest
+    for future in _FUTURES:
+        other = _decide(constants, t, here, life, pace * math.exp(future * doubt), 0.0) if future else likeliest
+        price += other.wear_price / len(_FUTURES)
+        chance += other.finish_chance / len(_FUTURES)
+    return Decision(likeliest.cost, price, likeliest.change_at_m, chance, likeliest.life_m, likeliest.saving)
+
+
+def survey_doubts(c: SimpleNamespace, layers: Record) -> Floats:
+    """At each node, the relative error that the survey leaves in the wear still to come. Layers err independently."""
+    faces_m = c.bottom_m - np.linspace(0, c.length_m, _STRETCHES + 1)[:, None]
+    ahead_m = np.clip(faces_m - layers["from_m"], 1e-9, layers["to_m"] - layers["from_m"])
+    weights = ahead_m * (layers["cai"] + 1) / layers["penetration0_mm"]
+    return np.asarray(_WEAR_ERROR_RATIO * c.survey_error * np.linalg.norm(weights, axis=1) / weights.sum(axis=1))
+
+
+class CutterPlan:
+    """`rock_at` gives the rock at depths: the survey's, with its `doubts`, or for `ideal` the true one."""
+
+    def __init__(
+        self,
+        c: SimpleNamespace,
+        rock_at: Callable[[Floats], Record],
+        outlook: tuple[float, ...],
+        doubts: Floats | None = None,
+    ) -> None:
+        self._doubts = np.zeros(_STRETCHES + 1) if doubts is None else doubts
         self._c, self._record, self._node_m = c, as_record(c), c.length_m / _STRETCHES
         prices = _PRICE_RATIOS * max(c.cutter_set, 0.2 * c.rig_per_h * laws.trip_h(c, c.length_m), 1e-9)
         depths_m = c.bottom_m - self._node_m * (np.arange(_STRETCHES) + 0.5)
@@ -185,6 +222,7 @@ class CutterPlan:
             row = tables.wear[min(int(tables.prices.searchsorted(price)), len(tables.prices) - 1)]
             self._planned += _at(row, here) - _at(row, before)
             self._met += _table_wear(self._c, wear, life.wear - wear)
-        decision = _decide(self._record, tables, float(here), life, float(self._met / self._planned), 0.0)
+        pace, doubt = float(self._met / self._planned), self._doubts.item(int(here))
+        decision = _decide_in_doubt(self._record, tables, float(here), life, pace, doubt)
         self._last = here, life.wear, decision.wear_price
         return decision

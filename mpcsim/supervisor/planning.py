@@ -18,22 +18,32 @@ from mpcsim.scenario import Scenario
 from mpcsim.settings import Settings
 from mpcsim.supervisor.base import Call, Supervisor
 from mpcsim.supervisor.bounce import FAULT_FEATURE_NAMES, fault_features
+from mpcsim.supervisor.features import FEATURE_NAMES
 from mpcsim.supervisor.monitors import Monitor, Monitors
-from mpcsim.supervisor.plan import CutterPlan, Decision
+from mpcsim.supervisor.plan import CutterPlan, Decision, survey_doubts
 from mpcsim.supervisor.training import SPENT_WEAR, review_window, trained_monitors
 from mpcsim.supervisor.wear import Life, WearWatch, life_left
 
 _PRICE_GAIN = 0.3  # each review, towards the plan's price: its ladder is coarse
+_REPLAN_LIFE, _WATCHFUL_LIFE = 0.005, 0.03
+_RIPPLE_NOISE = 0.02
 _WORTHWHILE = 0.01  # of a set's price, for an early change
 
 
 class Planner(Supervisor):
     plan: CutterPlan
-    life = Life(0.0, 1.0, 0.0)
+    life, _planned_left = Life(0.0, 1.0, 0.0), 1.0
     decision = Decision(0.0, 0.0, math.inf, 1.0, math.inf, 0.0)
 
     def _replan(self, life: Life, gain: float = _PRICE_GAIN) -> None:
-        self.life, self.decision = life, self.plan.decide(self.reamed_m, life)
+        # Far from the end of a life, the plan moves slowly.
+        if (
+            gain == 1
+            or life.left < _WATCHFUL_LIFE + 2 * life.spread
+            or abs(life.left - self._planned_left) > _REPLAN_LIFE
+        ):
+            self.decision, self._planned_left = self.plan.decide(self.reamed_m, life), life.left
+        self.life = life
         self.wear_price += gain * (self.decision.wear_price - self.wear_price)
 
     def _plan_call(self, reserve: float) -> Call | None:
@@ -77,7 +87,8 @@ class Ideal(Planner):
         if self._fleet is None:
             raise InputError("ideal has not seen the truth. Use Supervised, or call reveal(env.unwrapped.fleet).")
         left = life_left(self._fleet.states, self._record, self._fleet.cutters, self._index)
-        return Life(self._fleet.states["wear"].item(self._index), left, 0.0)
+        states = self._fleet.states
+        return Life(states["wear"].item(self._index), left, 0.0, states["failed"].item(self._index) > 0)
 
     def reset(self, observation: Floats, initial_wear: float) -> None:
         super().reset(observation, initial_wear)
@@ -135,15 +146,20 @@ class Learned(Watchful, Planner):
         super().__init__(scenario)
         self.options = o = LearnedOptions.parse(options, "learned")
         self._load_monitors(o)
-        c, self.watch = constants(scenario), WearWatch(scenario)
+        c, self.watch = (
+            constants(scenario),
+            WearWatch(scenario, not set(self.cutter_monitor.names).isdisjoint(FEATURE_NAMES)),
+        )
         outlook = (math.hypot(0.5 * self.watch.layer_spread, c.cutter_scatter), o.reserve_sigmas, o.failure_weight)
-        self.plan = CutterPlan(c, partial(survey_profile, c, layer_table(scenario)), outlook)
+        layers = layer_table(scenario)
+        self.plan = CutterPlan(c, partial(survey_profile, c, layers), outlook, survey_doubts(c, layers))
 
     def reset(self, observation: Floats, initial_wear: float) -> None:
         super().reset(observation, initial_wear)
         self.watch.reset(initial_wear)
         self.plan.reset()
         self._windows: list[tuple[float, float]] = []
+        self._ripple = 0.0  # since the last broken cutter
         self._replan(self.watch.life, 1.0)
 
     def _review_cutters(self, samples: Floats, steady: bool) -> Call | None:
@@ -161,7 +177,7 @@ class Learned(Watchful, Planner):
         call = call or self._plan_call(0.8 * self.options.reserve_sigmas * life.spread + 0.004)
         if call is not None:
             self.watch.fit_set()
-            self._windows = []
+            self._windows, self._ripple = [], 0.0
         return call
 
     def _verdict(self) -> Call | None:
@@ -171,13 +187,14 @@ class Learned(Watchful, Planner):
         (scores, ripples), threshold = zip(*self._windows, strict=True), self.cutter_monitor.threshold
         if min(scores) <= threshold:
             return None
-        # The cutter nearest the axis leaves the least ripple; a change of half of that is a new break.
-        least = 0.35 / self.scenario.cutters
-        if min(abs(ripple - self.watch.imbalance) for ripple in ripples) > least + 0.3 * self.watch.imbalance:
-            self.watch.break_cutter(float(np.mean(ripples)))
+        # About the ripple that the cutter nearest the axis leaves. A change of that much is a new break.
+        least = max(0.35 / self.scenario.cutters, _RIPPLE_NOISE)
+        if min(abs(ripple - self._ripple) for ripple in ripples) > least + 0.15 * self._ripple:
+            self._ripple = float(np.mean(ripples))
+            self.watch.break_cutter(self._ripple)
             self.log("broken cutter", Call(min(scores), threshold, "the KSVM finds the head out of balance"))
             self._windows = []
-        if self.watch.imbalance:
+        if self._ripple:
             return None
         return Call(min(scores), threshold, "the KSVM finds the cutters worn, and the set will not finish the raise")
 

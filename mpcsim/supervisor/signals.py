@@ -10,7 +10,7 @@ import numpy as np
 
 from mpcsim.arrays import Bools, Floats, Ints
 from mpcsim.errors import InputError
-from mpcsim.jit import compiled
+from mpcsim.jit import compiled, finite
 from mpcsim.plant.channels import CHANNELS, CURRENTS, FORCE, RATE, SPEED, TORQUE
 
 WINDOW_S = 300.0
@@ -183,7 +183,7 @@ def _thrusting(
             and abs(samples[row, FORCE]) > force_kn
             and abs(samples[row, TORQUE]) > torque_knm
         )
-        if not (loaded and np.isfinite(samples[row].sum())):
+        if not (loaded and finite(samples[row].sum())):
             first, total = row + 1, 0.0
             continue
         total += samples[row, RATE]

@@ -24,7 +24,7 @@ from mpcsim.supervisor.wear import MONITOR_FEATURE_NAMES, WearWatch
 # A set needs replacing from this wear on, or once a cutter has failed.
 SPENT_WEAR = 0.92
 
-CUTTER_FEATURES = ("wear_estimate", "wear_spread", "log_strength_ratio", "ripple")
+CUTTER_FEATURES = ("wear_estimate", "wear_spread", "ripple")
 _REPLACEMENT_WEIGHT = 3.0  # the cutter paper's
 _BOUNCE_SEEN_S = 8  # a period with less bouncing than this is of neither class
 _FALSE_ALARM_SHARE = 1e-4
@@ -72,11 +72,14 @@ def fault_examples(scenario: Scenario, seed: int, raises: int = 200, periods: in
         f"geology.{i}.speed_rpm": scenario.operating_point(layer).speed_rpm for i, layer in enumerate(scenario.geology)
     }
     fleet, rng = _start(
-        scenario, raises, seed, {"faults.bounces_per_m": 3.0, "faults.breaks_per_m": 0.1} | blocky | speeds
+        scenario, raises, seed, {"faults.bounces_per_m": 3.0, "faults.breaks_per_m": 0.0} | blocky | speeds
     )
     states, usual, unload = fleet.states, _usual_actions(fleet, rng), np.zeros(raises, int)
     features, rows = np.zeros((raises, len(FAULT_FEATURE_NAMES))), []
     for _ in range(periods):
+        # A head that has lost cutters swings the torque too, and that is no bit fault.
+        for index in np.flatnonzero((rng.random(raises) < 0.003) & (states["failed"] < 3)).tolist():
+            fleet.break_cutter(index, scenario.cutters - 1 - rng.integers(scenario.cutters // 2).item())
         jumps = np.where(
             rng.random((raises, 1)) < 0.1, rng.normal(0, 0.25, (raises, 2)), rng.normal(0, 0.02, (raises, 2))
         )
@@ -99,7 +102,7 @@ def fault_examples(scenario: Scenario, seed: int, raises: int = 200, periods: in
 def cutter_examples(scenario: Scenario, seed: int, raises: int = 100, rounds: int = 12, reviews: int = 6) -> Examples:
     """Windows from short stretches on sets of every age, whose wear estimate is off as it would be by that age."""
     fleet, rng = _start(scenario, raises, seed, {"faults.bounces_per_m": 0.0, "faults.breaks_per_m": 0.0})
-    watch, length_m, rows = WearWatch(scenario), scenario.length_m, []
+    watch, length_m, rows = WearWatch(scenario, describes=False), scenario.length_m, []
     least_spread = max(scenario.wear.cutter_scatter, 0.02)
     for turn in range(rounds):
         wears = np.where(rng.random(raises) < 0.6, rng.uniform(0.65, 0.99, raises), rng.uniform(0, 0.99, raises))
@@ -144,7 +147,7 @@ def fit_fault_monitor(features: Floats, labels: Bools) -> Monitor:
     scaler = TukeyScaler(features.min(axis=0), features.max(axis=0))
     kelm = KELMClassifier(C=10.0, gamma=4.0, standardize=False, landmarks=150).fit(scaler.transform(features), labels)
     monitor = Monitor(FAULT_FEATURE_NAMES, FAULT_FEATURE_NAMES, scaler, kelm.expansion_, 0.0)
-    monitor.threshold = max(float(np.quantile(monitor.scores(features[~labels]), 1 - _FALSE_ALARM_SHARE)), -0.5)
+    monitor.threshold = max(float(np.quantile(monitor.scores(features[~labels]), 1 - _FALSE_ALARM_SHARE)), -0.3)
     return monitor
 
 

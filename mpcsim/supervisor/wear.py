@@ -29,7 +29,9 @@ PHYSICS_FEATURE_NAMES = (
 )
 MONITOR_FEATURE_NAMES = FEATURE_NAMES + PHYSICS_FEATURE_NAMES
 
+_UNDESCRIBED = np.full((1, len(FEATURE_NAMES)), np.nan)
 _MEAN_S = 30
+_SPENT_SIGMAS = 3.5
 _MODEL_SPREAD = 0.02  # of wear, beside what the ground and the cutters' scatter bring
 _WINDOW_NOISE = (0.03**2, 0.01**2)
 
@@ -41,6 +43,8 @@ class Life(NamedTuple):
     left: float
     """Until the next cutter fails. After a broken cutter this is less than `1 - wear`."""
     spread: float
+    damaged: bool = False
+    """A cutter has failed. Further failures would cascade towards a wrecked head."""
 
 
 @compiled
@@ -101,7 +105,9 @@ def _ripple(window: Floats, row_s: float, idle_a: float) -> float:
 class WearWatch:
     """Runs the wear law on measured loads, in the survey's rock as corrected by how hard the face proves to be."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, describes: bool = True) -> None:
+        """Without `describes`, the cutter paper's 18 features are left as NaN, which saves most of a window's time."""
+        self.describes = describes
         scenario = scenario.surveyed()
         self._c = c = constants(scenario.changed({"wear.cutter_scatter": 0}))
         self._record, self._scatter = as_record(c), scenario.wear.cutter_scatter
@@ -113,6 +119,10 @@ class WearWatch:
         self._state, self._cutters = np.zeros(1, STATE), np.zeros((1, scenario.cutters), CUTTER)
         # What the face's strength does not tell about a layer's abrasivity.
         self.layer_spread = c.survey_error * math.sqrt(1 - c.cai_correlation**2)
+        # The worst of several scattered cutters wears faster than the outermost does on average.
+        radii = np.linspace(c.pilot_m / c.diameter_m, 1, scenario.cutters + 1)[1:]
+        scattered = radii * np.exp(self._scatter * np.random.default_rng(0).normal(size=(1000, len(radii))))
+        self._frailty = scattered.max(axis=1).mean()
         self.reset(c.initial_wear)
 
     def reset(self, wear: float, spread: float = 0.0) -> None:
@@ -123,6 +133,7 @@ class WearWatch:
 
     def fit_set(self, wear: float = 0.0, spread: float = 0.0) -> None:
         _fit(self._state, self._record, self._cutters, float(wear))
+        self._cutters["frailty"] = self._frailty
         self._first_spread, self._abrasion = spread, np.zeros(len(self._layers))
         self._first_wear = wear
 
@@ -131,12 +142,8 @@ class WearWatch:
         wear = self._state["wear"].item(0)
         own = math.hypot(self._scatter, _MODEL_SPREAD) * (wear - self._first_wear)
         spread = math.hypot(self._first_spread, own, self.layer_spread * math.sqrt(self._abrasion @ self._abrasion))
-        return Life(wear, life_left(self._state, self._record, self._cutters, 0), spread)
-
-    @property
-    def imbalance(self) -> float:
-        """The ripple that the cutters known to be broken explain."""
-        return float(self._state["imbalance"].item(0))
+        left = life_left(self._state, self._record, self._cutters, 0)
+        return Life(wear, left, spread, self._state["failed"].item(0) > 0)
 
     def _layer_at(self, depth_m: float) -> int:
         return min(int(self._bottoms_m.searchsorted(depth_m)), len(self._points) - 1)
@@ -153,7 +160,13 @@ class WearWatch:
         self._abrasion[index] += abrasive_share * (s["wear"] - before)
 
     def break_cutter(self, ripple: float) -> None:
-        """Lose the cutter whose loss best explains `ripple`."""
+        """Lose the most worn cutter if it could be spent, and otherwise the one whose loss best explains `ripple`."""
+        life, sound_wear = self.life, np.where(self._cutters["failed"][0], 0.0, self._cutters["wear"][0])
+        # A second failure on one set is far likelier to be a cascade than another accident.
+        if sound_wear.max() > 0 and (life.damaged or life.left < _SPENT_SIGMAS * life.spread):
+            self._cutters["wear"] = np.minimum(self._cutters["wear"] / sound_wear.max(), 1.0)
+            head.break_cutter(self._state, self._record, self._cutters, 0, int(sound_wear.argmax()))
+            return
         misfits = []
         for index in range(self._cutters.shape[1]):
             state, cutters = self._state.copy(), self._cutters.copy()
@@ -165,8 +178,13 @@ class WearWatch:
         """`MONITOR_FEATURE_NAMES` for one window of thrust rows. The window also corrects the rock's strength."""
         c, index, window = self._c, self._layer_at(depth_m), np.asarray(window, dtype=float)
         layer, point = self._geology[index], self._points[index]
-        paper = window_features(window[None], self._rocks.index(rock_key(layer.rock)), layer.ucs_mpa, since_change_m)
-        means = window.mean(axis=0).tolist()
+        if self.describes:
+            paper = window_features(
+                window[None], self._rocks.index(rock_key(layer.rock)), layer.ucs_mpa, since_change_m
+            )
+        else:
+            paper = _UNDESCRIBED
+        means = (window.sum(axis=0) / len(window)).tolist()
         speed_rpm, force_kn, torque_knm, rate_m_h = (max(means[i], 1e-6) for i in (SPEED, FORCE, TORQUE, RATE))
         cut_mm = rate_m_h / laws.rate_m_h(1.0, speed_rpm)
 
