@@ -1,0 +1,52 @@
+import signal
+
+import numpy as np
+import pytest
+
+import mpcsim
+from mpcsim.plant.state import COST_ITEMS
+
+
+def test_the_summary_agrees_with_the_trace(column):
+    run = mpcsim.simulate(column(("shale", 5, {"rqd": 10})), "elm-mpc", supervisor="ideal")
+    s, trace = run.summary, run.trace
+    assert (s["finished"], s["steps"], s["length_m"], trace["depth_m"][-1]) == (True, len(trace), 5, 0)
+    assert (trace["rate_m_h"] * trace["running_s"]).sum() / 3600 == pytest.approx(5)
+    assert sum(s[item] for item in COST_ITEMS) == pytest.approx(5 * s["cost_per_m"])
+    assert s["faults"] == len(run.events.filter(event="bit bouncing")) > 0
+    assert s["limit_violations"] == (trace["violated"] != "").sum()
+    assert s == mpcsim.simulate(run.scenario, "elm-mpc", supervisor="ideal", record=False).summary
+
+
+def test_one_seed_gives_one_trace_whatever_the_global_generator_holds(column):
+    traces = []
+    for global_seed, seed in ((1, 7), (2, 7), (2, 8)):
+        np.random.seed(global_seed)  # noqa: NPY002
+        traces.append(mpcsim.simulate(column(("granite", 2)), "elm-mpc", seed, "ideal").trace)
+    assert traces[0].equals(traces[1])
+    assert not traces[1].equals(traces[2])
+
+
+def test_ctrl_c_keeps_what_was_simulated(column):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    with pytest.raises(mpcsim.Interrupted) as caught:
+        mpcsim.simulate(
+            column(("granite", 50)), "pi", 0, "ideal", progress=lambda _: signal.raise_signal(signal.SIGINT)
+        )
+    assert signal.signal(signal.SIGINT, previous) is signal.default_int_handler
+    run = caught.value.run
+    assert (run.summary["ending"], run.summary["steps"], len(run.trace)) == ("interrupted", 200, 200)
+
+
+def test_a_raise_that_cannot_be_finished_says_why(column):
+    scenario = column(("granite", 5))
+    idle = mpcsim.make_controller("constant", scenario, speed_rpm=0, force_kn=0)
+    summary = mpcsim.simulate(scenario, idle, supervisor="none").summary
+    assert (summary["finished"], summary["ending"]) == (False, "no progress")
+    assert "too low to cut" in summary["why"]
+
+
+@pytest.mark.parametrize("seed", [-1, 0.5, "1", None])
+def test_a_bad_seed_is_refused(seed):
+    with pytest.raises(mpcsim.InputError, match="seed"):
+        mpcsim.simulate("granite", "constant", seed)
