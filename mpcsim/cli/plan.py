@@ -16,7 +16,7 @@ def plan(
     geology: common.GeologyOption = None,
     controller: common.ControllerOption = "elm-mpc",
     supervisor: common.SupervisorOption = "learned",
-    raises: Annotated[int, typer.Option(help="How many raises to simulate.")] = 50,
+    raises: Annotated[int, typer.Option(help="How many raises to simulate.")] = 40,
     settings: common.SetOption = None,
     workers: Annotated[int | None, typer.Option(help="Processes. By default one for each core.")] = None,
     out: field.FolderOption = None,

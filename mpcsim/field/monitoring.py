@@ -89,7 +89,9 @@ def monitor(
     cutting_s, alarms = track.step_s * np.cumsum(track.thrusting), []
     for role, rows, run in (("fault", fault_rows, 1), ("cutter", windows.rows, LearnedOptions().windows)):
         raised = _raised(scores[role], run, cutting_s[rows], _QUIET_S[role])
-        alarms.append(table(rows[raised], alarm=pl.Series([role] * len(raised), dtype=str), score=scores[role][raised]))
+        alarms.append(
+            table(rows[raised], alarm=pl.Series([role] * len(raised), dtype=pl.String), score=scores[role][raised])
+        )
     first, last = phases[:, 0], phases[:, 1] - 1
     found = {role: trained for role, trained in learned.items() if trained}
     summary = {
@@ -123,7 +125,7 @@ def monitor(
         pl.concat(alarms).sort(pl.nth(0)),
         table(
             np.r_[changes, faults],
-            event=pl.Series(["cutter change"] * len(changes) + ["fault"] * len(faults), dtype=str),
+            event=pl.Series(["cutter change"] * len(changes) + ["fault"] * len(faults), dtype=pl.String),
         ),
         Monitors(*(found[role][0] if role in found else None for role in Monitors._fields)) if found else None,
         summary,
@@ -138,7 +140,8 @@ def _at_most_1_hz(log: Log) -> Log:
     sizes = np.diff(starts, append=len(log))
     arrays = {name: values for name, values in vars(log).items() if isinstance(values, np.ndarray)}
     means: dict[str, Any] = {name: (np.add.reduceat(values, starts).T / sizes).T for name, values in arrays.items()}
-    return replace(log, **means | {"time_s": np.floor(log.time_s[starts])})
+    means["time_s"] = np.floor(log.time_s[starts])
+    return replace(log, **means)
 
 
 def _take_off_offsets(track: Track, scenario: Scenario, pull: bool, notes: list[str]) -> bool:

@@ -45,7 +45,7 @@ def _limit(name: str) -> str:
 def plan_figure(plan: Plan) -> Figure:
     """Setpoints, limits and cutter changes by depth, beside the spread of days and cost."""
     figure, table, s = Figure(figsize=(13, 8), layout="constrained"), plan.setpoints.sort("from_m"), plan.summary
-    left, right = figure.subfigures(1, 2, width_ratios=[3, 1])
+    left, right = figure.subfigures(1, 2, width_ratios=[3, 1], squeeze=False)[0]
     rock, speed, force, pressure, limits, changes = left.subplots(1, 6, sharey=True, width_ratios=[4, 4, 5, 4, 4, 4])
     depths_m = table.select("from_m", "to_m").to_numpy().ravel()
 

@@ -22,7 +22,7 @@ from mpcsim.study.engine import Engine, Job
 from mpcsim.study.loop import simulate
 from mpcsim.supervisor.loading import build_supervisor, define_supervisor
 
-RAISES, MAX_RAISES = 50, 100_000
+RAISES, MAX_RAISES = 40, 100_000
 QUANTILES = {"p10": 0.1, "p50": 0.5, "p90": 0.9}
 OUTCOMES = ("days", "cutter_sets", "energy_kwh", "cost")
 NO_LIMIT = "none"
