@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from mpcsim.field.replaying import replay
     from mpcsim.report.animation import save_animation
     from mpcsim.report.publish import run_study, write_report
+    from mpcsim.rl.residual import Residual
+    from mpcsim.rl.safety import SafetyFiltered
+    from mpcsim.rl.supervised import SupervisedVector
+    from mpcsim.rl.training import save_policy, train
     from mpcsim.scenario import Scenario, load_scenario, operating_point
     from mpcsim.study.checker import check_controller
     from mpcsim.study.loop import Interrupted, simulate
@@ -37,6 +41,11 @@ _HOMES = {
     "make_controller": "control",
     "Panel": "env",
     "check_controller": "study.checker",
+    "Residual": "rl.residual",
+    "SafetyFiltered": "rl.safety",
+    "SupervisedVector": "rl.supervised",
+    "save_policy": "rl.training",
+    "train": "rl.training",
     "Interrupted": "study.loop",
     "simulate": "study.loop",
     "Run": "study.run",
@@ -66,9 +75,12 @@ __all__ = [
     "InputError",
     "Interrupted",
     "Panel",
+    "Residual",
     "Run",
+    "SafetyFiltered",
     "Scenario",
     "Supervised",
+    "SupervisedVector",
     "__version__",
     "calibrate",
     "check_controller",
@@ -85,9 +97,11 @@ __all__ = [
     "replay",
     "run_study",
     "save_animation",
+    "save_policy",
     "save_run",
     "simulate",
     "simulated_log",
+    "train",
     "tune",
     "write_report",
 ]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mpcsim.cli import calibrate, monitor, plan, presets, replay, report, run, study, tune
+from mpcsim.cli import calibrate, monitor, plan, presets, replay, report, run, study, train, tune
 from mpcsim.errors import InputError
 from mpcsim.version import __version__
 
@@ -17,6 +17,7 @@ app.command("plan")(plan.plan)
 app.command("replay")(replay.replay)
 app.command("calibrate")(calibrate.calibrate)
 app.command("monitor")(monitor.monitor)
+app.command("train")(train.train)
 app.command("list")(presets.list_presets)
 app.command("show")(presets.show)
 app.command("tune")(tune.tune)

@@ -17,12 +17,16 @@ from mpcsim.storage import content_key
 
 # Imported on use: CasADi and torch are slow to load.
 _KINDS = {
-    "elm-mpc": "mpc:ElmMpc",
-    "physics-mpc": "mpc:PhysicsMpc",
-    "oracle": "mpc:Oracle",
-    "empirical": "baselines:Empirical",
-    "constant": "baselines:Constant",
-    "pi": "baselines:Pi",
+    "elm-mpc": "control.mpc:ElmMpc",
+    "physics-mpc": "control.mpc:PhysicsMpc",
+    "oracle": "control.mpc:Oracle",
+    "empirical": "control.baselines:Empirical",
+    "constant": "control.baselines:Constant",
+    "pi": "control.baselines:Pi",
+    "ppo": "rl.controller:StoredPolicy",
+    "sac": "rl.controller:StoredPolicy",
+    "policy": "rl.controller:StoredPolicy",
+    "filtered": "rl.safety:Filtered",
 }
 
 
@@ -70,7 +74,7 @@ def controller_class(definition: Definition) -> Any:
             f"{definition.source}: unknown kind {definition.kind!r}. {suggestion(definition.kind, _KINDS)}"
         )
     module, _, name = _KINDS[definition.kind].partition(":")
-    return getattr(importlib.import_module(f"mpcsim.control.{module}"), name)
+    return getattr(importlib.import_module(f"mpcsim.{module}"), name)
 
 
 def _users_class(file: Path, name: str) -> Any:

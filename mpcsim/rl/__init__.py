@@ -1,0 +1,1 @@
+"""Reinforcement learning, and where it meets MPC. Only `adapter`, `learners` and `export` import torch."""
