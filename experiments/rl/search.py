@@ -12,14 +12,14 @@ import mpcsim
 from mpcsim.rl.training import Trainer, training_options
 
 SCENARIOS = ("layered", "granite", "fractured", "abrasive", "deep", "wrong-survey")
-_SHARED = {"curve_points": 1, "learning_rate": 2e-3, "gamma": 0.6, "hidden": [64, 64], "envs": 96}
+_SHARED = {"curve_points": 1, "learning_rate": 2e-3}
 CENTRES = {
-    "ppo": _SHARED | {"steps": 100_000, "initial_spread": 0.2, "epochs": 6, "batch_size": 512, "activation": "tanh"},
-    "sac": _SHARED | {"steps": 50_000, "target_entropy": -3, "updates": 4, "tau": 0.02, "activation": "relu"},
+    "ppo": _SHARED | {"steps": 100_000, "gamma": 0.6},
+    "sac": _SHARED | {"steps": 50_000, "gamma": 0.3, "most_penalty": 2, "target_entropy": -3, "entropy_weight": 0.01},
 }
 CHANGES = {
     "ppo": [{}, {"learning_rate": 5e-4}, {"learning_rate": 5e-3}, {"gamma": 0.3}],
-    "sac": [{}, {"learning_rate": 5e-3}, {"gamma": 0.3}, {"target_entropy": -4.5}],
+    "sac": [{}, {"target_entropy": -1.5, "entropy_weight": 0.04}],
 }
 
 

@@ -53,7 +53,7 @@ def new_learner(groups: Sequence[Sections], options: TrainingOptions, seed: int)
             "MlpPolicy",
             env,
             buffer_size=min(options.steps, _MOST_REPLAYED),
-            learning_starts=options.warm_up_steps,
+            learning_starts=0,
             batch_size=options.batch_size,
             tau=options.tau,
             gradient_steps=options.updates,
@@ -62,6 +62,11 @@ def new_learner(groups: Sequence[Sections], options: TrainingOptions, seed: int)
             policy_kwargs=network,
             **shared,
         )
+        # Start as PPO does, near half speed and half force. Uniform actions mostly stall the drive.
+        for layer, level in ((learner.actor.mu, 0.0), (learner.actor.log_std, math.log(options.initial_spread))):
+            assert isinstance(layer, torch.nn.Linear)
+            torch.nn.init.zeros_(layer.weight)
+            torch.nn.init.constant_(layer.bias, level)
     learner.set_logger(Logger(None, []))  # the default leaves a folder behind
     return learner
 

@@ -1,14 +1,14 @@
 """The settings of a training run, whose defaults came from experiments/rl/search.py, and of the safety filter."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from mpcsim.settings import Settings
 
 
 class TrainingOptions(Settings):
-    steps: int = Field(400_000, ge=1, le=10**10)
+    steps: int = Field(200_000, ge=1, le=10**10)
     """Control periods to learn from, for each training seed."""
     envs: int = Field(96, ge=1, le=4096)
     """Sections reamed side by side, shared evenly among the scenarios."""
@@ -18,6 +18,10 @@ class TrainingOptions(Settings):
     """A section is left after this many periods, if it has not ended."""
     violation_penalty: float = Field(0.5, ge=0, le=100)
     """Taken from the reward of a period that breaks a limit, in periods' costs."""
+    most_penalty: float = Field(100, gt=0, le=1e5)
+    """The most that a stall or a wreck takes from a reward. A stall costs about 40 periods, and a wreck thousands."""
+    initial_spread: float = Field(0.2, gt=0, le=2)
+    """Of the exploring noise, in units of the action."""
     residual_scale: float = Field(0.15, gt=0, le=1)
     """The largest relative correction of a residual policy."""
     hidden: tuple[Annotated[int, Field(ge=1, le=2048)], ...] = Field((64, 64), min_length=1, max_length=8)
@@ -28,7 +32,7 @@ class TrainingOptions(Settings):
     gamma: float = Field(0.3, ge=0, lt=1)
     """The discount. An action's effects last a few periods, once wear has a price."""
     batch_size: int = Field(512, ge=2, le=10**6)
-    curve_points: int = Field(5, ge=1, le=1000)
+    curve_points: int = Field(4, ge=1, le=1000)
     """Times that the policy is tried on the first scenario, for the learning curve."""
     trial_raises: int = Field(1, ge=1, le=1000)
     """Whole raises, on tuning seeds, in each such trial."""
@@ -39,30 +43,22 @@ class PpoOptions(TrainingOptions):
     """Periods of each section between updates."""
     epochs: int = Field(6, ge=1, le=100)
     gae_lambda: float = Field(0.8, ge=0, le=1)
-    initial_spread: float = Field(0.2, gt=0, le=2)
-    """Of the exploring noise, in units of the action."""
 
 
 class SacOptions(TrainingOptions):
-    steps: int = Field(200_000, ge=1, le=10**10)
+    steps: int = Field(80_000, ge=1, le=10**10)
     """Control periods to learn from, for each training seed."""
+    most_penalty: float = Field(2, gt=0, le=1e5)
+    """Far less than for PPO: true stalls swamp the critic, and the policy learns to idle."""
     activation: Literal["tanh", "relu"] = "relu"
     batch_size: int = Field(256, ge=2, le=10**6)
     updates: int = Field(4, ge=1, le=1000)
     """Gradient steps after each period of all the sections."""
-    entropy_weight: float = Field(0.02, gt=0, le=10)
+    entropy_weight: float = Field(0.04, gt=0, le=10)
     """At the start. It is then tuned towards `target_entropy`."""
-    target_entropy: float = Field(-3, ge=-20, le=1)
+    target_entropy: float = Field(-1.5, ge=-20, le=1)
     tau: float = Field(0.02, gt=0, le=1)
     """The share by which the target critics follow, each update."""
-    warm_up_steps: int = Field(2000, ge=0)
-    """Periods of random actions before the first update."""
-
-    @model_validator(mode="after")
-    def _learns(self) -> Self:
-        if self.steps <= self.warm_up_steps:
-            raise ValueError(f"all {self.steps} steps would go on warming up. Raise steps, or lower warm_up_steps.")
-        return self
 
 
 ALGORITHMS: dict[str, type[TrainingOptions]] = {"ppo": PpoOptions, "sac": SacOptions}

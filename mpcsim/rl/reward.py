@@ -6,16 +6,14 @@ from mpcsim.arrays import Bools, Floats, Record
 from mpcsim.control import economics
 from mpcsim.plant import laws
 from mpcsim.plant.state import FINISHED, TIME_LIMIT
-
-# In periods' costs. The true figure is tens of thousands, which no critic can fit.
-WRECK_PENALTY = 100.0
+from mpcsim.rl.options import TrainingOptions
 
 
 def wrecked(states: Record) -> Bools:
     return (states["ending"] > FINISHED) & (states["ending"] < TIME_LIMIT)  # type: ignore[no-any-return]
 
 
-def shaped_rewards(c: Record, before: Record, after: Record, wear_prices: Floats, violation_penalty: float) -> Floats:
+def shaped_rewards(c: Record, before: Record, after: Record, wear_prices: Floats, options: TrainingOptions) -> Floats:
     """About minus the logarithm of each period's cost per metre, less its stall as a share of that cost.
 
     The rock lies where it lies, so a raise is cheapest when each metre is. The lumps that a setpoint does not time are
@@ -34,6 +32,7 @@ def shaped_rewards(c: Record, before: Record, after: Record, wear_prices: Floats
 
     whole_period_cost = cost * c.period_s / after["running_s"]
     penalty = (after["cost_stalls"] - before["cost_stalls"]) / whole_period_cost
-    penalty += violation_penalty * (after["violated"] > 0) + WRECK_PENALTY * wrecked(after)
+    penalty += options.violation_penalty * (after["violated"] > 0)
+    penalty = np.where(wrecked(after), options.most_penalty, np.minimum(penalty, options.most_penalty))
     # The 1 bounds the reward of a period that gains nothing, as after a stop.
     return np.asarray(np.log1p(c.value_per_m * advance_m / cost) - penalty)

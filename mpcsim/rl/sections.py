@@ -60,7 +60,7 @@ class Sections:
             actions = corrected(self._base_actions, actions, options.residual_scale)
         before = fleet.states.view(np.uint8).copy().view(fleet.states.dtype)  # a copy field by field is slow
         observations, _, terminated, truncated, infos = self.env.step(actions)
-        rewards = shaped_rewards(fleet.c, before, fleet.states, self._prices, options.violation_penalty)
+        rewards = shaped_rewards(fleet.c, before, fleet.states, self._prices, options)
         last_inputs, ended, lost = self._inputs(observations, infos), terminated | truncated, wrecked(fleet.states)
         return Outcome(self.reset(None, ended) if ended.any() else last_inputs, last_inputs, rewards, ended, lost)
 

@@ -147,7 +147,7 @@ def test_ctrl_c_keeps_what_was_learned(short, tmp_path):
     [
         ("dqn", {}, "ppo, sac"),
         ("ppo", {"gama": 0.5}, "gamma"),
-        ("sac", {"steps": 10}, "warming"),
+        ("sac", {"steps": 0}, "steps"),
         ("ppo", {"seeds": 0}, "seeds"),
     ],
 )
