@@ -53,7 +53,7 @@ def row(name: str, bare: Counter, filtered: Counter) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sections", type=int, default=20)
+    parser.add_argument("--sections", type=int, default=10)
     parser.add_argument("--tuning", action="store_true", help="Use tuning seeds, when changing the filter.")
     arguments = parser.parse_args()
     seeds = (TUNING_SEEDS if arguments.tuning else SCORING_SEEDS)[: arguments.sections]

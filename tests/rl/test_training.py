@@ -102,12 +102,14 @@ def test_the_adapter_resets_in_the_same_step_and_trains_on_training_seeds(short)
 
 @pytest.mark.parametrize(("algorithm", "steps"), [("ppo", 10_000), ("sac", 5000)])
 def test_it_learns_to_ream_more_cheaply(column, tmp_path, algorithm, steps):
-    scenario = column(("quartzite", 1), exact=True, time_limit_h=20)
+    scenario = column(("quartzite", 1), exact=True, rig={"speed_limit_rpm": 3}, time_limit_h=20)
     settings = {"supervisor": "none", "envs": 32, "curve_points": 1, "hidden": [32, 32], "steps": steps}
     result = mpcsim.train(algorithm, tmp_path / "mine.toml", scenario, **settings)
-    half = mpcsim.make_controller("constant", scenario, speed_rpm=4, force_kn=1750)  # what an untrained policy asks for
+    half = mpcsim.make_controller(
+        "constant", scenario, speed_rpm=1.5, force_kn=1750
+    )  # what an untrained policy asks for
     untrained, trained = (mpcsim.simulate(scenario, each, 0, "none").summary for each in (half, result.path))
-    assert trained["cost_per_m"] < 0.95 * untrained["cost_per_m"]
+    assert trained["cost_per_m"] < 0.85 * untrained["cost_per_m"]
 
 
 def test_the_command_writes_a_residual_controller_that_repeats_its_trial(short, tmp_path):
