@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from sklearn.datasets import make_moons
 from sklearn.linear_model import Ridge, RidgeClassifier
 
@@ -63,3 +64,14 @@ def test_noisy_inputs_that_drift_out_of_range_give_no_wild_prediction(activation
     y = 0.1 * X[:, 0] + 20 * generator.standard_normal(600)
     predicted = ELMRegressor(activation=activation).fit(X[:300], y[:300]).predict(X[300:])
     assert np.mean((predicted - y[300:]) ** 2) < 0.5 * np.mean((y[:300].mean() - y[300:]) ** 2)
+
+
+def test_the_default_ridge_holds_up_on_a_slowly_drifting_log():
+    """Inputs and noise both wander, so neighbouring rows are near copies and would vouch for any overfit."""
+    scores = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        walks = lfilter([1], [1, -0.99], rng.normal(size=(1200, 4)), axis=0)
+        X, y = walks[:, :3], walks[:, 0] + 0.5 * walks[:, 3]
+        scores.append(ELMRegressor().fit(X[:600], y[:600]).score(X[600:], y[600:]))
+    assert np.median(scores) > 0.3
