@@ -32,6 +32,7 @@ MONITOR_FEATURE_NAMES = FEATURE_NAMES + PHYSICS_FEATURE_NAMES
 _UNDESCRIBED = np.full((1, len(FEATURE_NAMES)), np.nan)
 _MEAN_S = 30
 _SPENT_SIGMAS = 3.5
+_DAMAGE_SPREAD = 0.1  # ripple tells only roughly which cutter failed, and so which are overloaded
 _MODEL_SPREAD = 0.02  # of wear, beside what the ground and the cutters' scatter bring
 _WINDOW_NOISE = (0.03**2, 0.01**2)
 
@@ -143,7 +144,8 @@ class WearWatch:
         own = math.hypot(self._scatter, _MODEL_SPREAD) * (wear - self._first_wear)
         spread = math.hypot(self._first_spread, own, self.layer_spread * math.sqrt(self._abrasion @ self._abrasion))
         left = life_left(self._state, self._record, self._cutters, 0)
-        return Life(wear, left, spread, self._state["failed"].item(0) > 0)
+        damaged = self._state["failed"].item(0) > 0
+        return Life(wear, left, math.hypot(spread, _DAMAGE_SPREAD * wear * damaged), damaged)
 
     def _layer_at(self, depth_m: float) -> int:
         return min(int(self._bottoms_m.searchsorted(depth_m)), len(self._points) - 1)
