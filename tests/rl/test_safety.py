@@ -78,7 +78,7 @@ def test_a_bad_action_is_refused_and_a_bad_reading_is_survived(column):
     for action in ([np.nan, 0], [0, 0, 0], "fast"):
         with pytest.raises(mpcsim.InputError, match="two"):
             env.step(action)
-    observation[:4] = np.nan
+    observation[:] = np.nan
     env.safety_filter.update(observation, info)
     for _ in range(10):
         assert np.isfinite(env.step(np.ones(2, np.float32))[-1]["safe_action"]).all()
