@@ -46,8 +46,6 @@ class PpoOptions(TrainingOptions):
 
 
 class SacOptions(TrainingOptions):
-    steps: int = Field(80_000, ge=1, le=10**10)
-    """Control periods to learn from, for each training seed."""
     most_penalty: float = Field(2, gt=0, le=1e5)
     """Far less than for PPO: true stalls swamp the critic, and the policy learns to idle."""
     activation: Literal["tanh", "relu"] = "relu"
