@@ -23,7 +23,7 @@ _RUNS = 8
 
 
 def _centred(gram: Floats, moments: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Normal equations without the intercept, which leaves it out of the penalty; and the neurons' and targets' means."""
+    """Normal equations without the intercept, which is not penalised; and the neurons' and targets' means."""
     means, levels = gram[-1, :-1] / gram[-1, -1], moments[-1] / gram[-1, -1]
     return (
         gram[:-1, :-1] - gram[-1, -1] * np.outer(means, means),

@@ -66,4 +66,4 @@ def _why(s: Record, c: Record) -> str:
         return f"The raise gained under 0.1 m in a day {where}: {cause}."
     if s["ending"] == RUNNING:
         return f"Stopped {where}."
-    return f"The time limit of {c.time_limit_s / 3600:.0f} h ran out {where}. Raise time_limit_h to go on."
+    return f"The time limit of {c.time_limit_s / 3600:.5g} h ran out {where}. Raise time_limit_h to go on."

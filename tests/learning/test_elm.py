@@ -73,5 +73,6 @@ def test_the_default_ridge_holds_up_on_a_slowly_drifting_log():
         rng = np.random.default_rng(seed)
         walks = lfilter([1], [1, -0.99], rng.normal(size=(1200, 4)), axis=0)
         X, y = walks[:, :3], walks[:, 0] + 0.5 * walks[:, 3]
-        scores.append(ELMRegressor().fit(X[:600], y[:600]).score(X[600:], y[600:]))
-    assert np.median(scores) > 0.3
+        scores.append([ELMRegressor(C=C).fit(X[:600], y[:600]).score(X[600:], y[600:]) for C in ("auto", 1e3)])
+    worst_by_default, worst_with_little_ridge = np.min(scores, axis=0)
+    assert worst_with_little_ridge < -5 < -1 < worst_by_default

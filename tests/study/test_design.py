@@ -14,8 +14,6 @@ def labels(design, name):
 
 @pytest.mark.parametrize("name", presets("study"))
 def test_shipped_studies_resolve_and_their_quick_forms_are_small(name):
-    if name == "rl-vs-mpc" and not {"ppo", "sac"} <= set(presets("controller")):
-        pytest.skip("The trained policies are not in controllers/.")
     full, quick = load_design(name), load_design(name, quick=True)
     assert len(quick.cells) * len(quick.seeds) <= min(100, len(full.cells) * len(full.seeds) / 4)
 
