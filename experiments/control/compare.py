@@ -5,7 +5,9 @@ from paired import excess, paired, parser_for, print_table, seeds_of, with_inter
 import mpcsim
 from mpcsim.study.engine import Engine
 
-RIVALS = ("physics-mpc", "constant", "pi", "empirical")
+RIVALS = ("physics-mpc", "constant", "pi", "empirical", "ppo", "sac")
+OTHERS = ("physics-mpc", "ppo", "sac", "empirical")
+LIMITED = ("elm-mpc", "constant", "pi", "ppo")
 ABLATIONS = {
     "No online learning": {"learning": False},
     "No feedback correction": {"correction": False},
@@ -43,18 +45,30 @@ def main():
     parser = parser_for(__doc__, seeds=20)
     parser.add_argument("--ablation-seeds", type=int, default=10)
     arguments = parser.parse_args()
-    seeds, few, rivals, ablations = seeds_of(arguments), arguments.ablation_seeds, [], []
+    seeds, few, rivals, others, ablations = seeds_of(arguments), arguments.ablation_seeds, [], [], []
     with Engine(arguments.workers) as engine:
         for name in arguments.scenarios:
             scenario = mpcsim.load_scenario(name)
             runs = paired(engine, scenario, {each: (each, {}) for each in ("oracle", "elm-mpc", *RIVALS)}, seeds)
-            others = [f"{excess(runs[each], runs['oracle']):+.1f}" for each in ("physics-mpc", "empirical")]
-            rivals.append([f"`{name}`", *verdict(runs), *others])
+            rivals.append([f"`{name}`", *verdict(runs)])
+            unfinished = {each: (~runs[each]["finished"]).sum() for each in OTHERS}
+            over = [100 * runs[each]["limit_violations"].sum() / runs[each]["steps"].sum() for each in LIMITED]
+            others.append(
+                [
+                    f"`{name}`",
+                    *(
+                        f"{excess(runs[k], runs['oracle']):+.1f}" + f" ({n} unfinished)" * bool(n)
+                        for k, n in unfinished.items()
+                    ),
+                    " / ".join(f"{share:.1f}" for share in over),
+                ]
+            )
             if few:
                 parts = paired(engine, scenario, {k: ("elm-mpc", v) for k, v in ABLATIONS.items()}, seeds[:few])
                 whole, physics = ({"cost_per_m": runs[each]["cost_per_m"][:few]} for each in ("elm-mpc", "physics-mpc"))
                 ablations.append([f"`{name}`", *(with_interval(each, whole) for each in (*parts.values(), physics))])
-    print_table(["Scenario", *HEADER, "physics-mpc", "empirical"], rivals)
+    print_table(["Scenario", *HEADER], rivals)
+    print_table(["Scenario", *OTHERS, f"Periods over a limit, %: {' / '.join(LIMITED)}"], others)
     print_table(["Scenario", *ABLATIONS, "physics-mpc"], ablations)
 
 

@@ -42,7 +42,7 @@ def random_scenario(index):
 
 def main():
     parser = parser_for(__doc__, seeds=10)
-    parser.add_argument("--columns", type=int, default=6)
+    parser.add_argument("--columns", type=int, default=5)
     arguments, rows = parser.parse_args(), []
     for scenario in map(random_scenario, range(100 * arguments.tuning, 100 * arguments.tuning + arguments.columns)):
         entries = {"oracle": ("oracle", {}), "elm-mpc": ("elm-mpc", {})}
