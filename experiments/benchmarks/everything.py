@@ -1,7 +1,8 @@
 """Every command and interface, each in a process of its own, on the usual size and on ten times that.
 
 The ground, the logs and the rows are drawn here, so nothing was tuned to them. Compiled code and trained monitors
-are in the cache before the clock starts. Peers are in the other scripts of this folder, where they take turns with mpcsim in one process.
+are in the cache before the clock starts.
+Peers are in the other scripts of this folder, where they take turns with mpcsim in one process.
 """
 
 import argparse

@@ -12,7 +12,7 @@ from mpcsim.settings import locate, presets
 RIVALS = {
     "constant": ("controller", "constant", "ideal", 25, 10),
     "pi": ("controller", "pi", "ideal", 40, 10),
-    "odometer": ("supervisor", "elm-mpc", "odometer", 20, 10),
+    "odometer": ("supervisor", "elm-mpc", "odometer", 20, 8),
 }
 
 

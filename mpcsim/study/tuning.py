@@ -168,8 +168,9 @@ def _usual_ranges(scenario: Scenario, controller: Definition, supervisor: Defini
     if supervisor.kind == "odometer":
         life_m = surveyed_life_m(scenario)
         return {
-            "supervisor.interval_m": (0.5 * life_m, 1.5 * life_m),
-            "supervisor.finish_m": (0.0, 0.3 * life_m),
+            "supervisor.interval_m": (0.6 * life_m, 1.5 * life_m),
+            "supervisor.finish_m": (0.0, 0.1 * life_m),
+            "supervisor.ripple_limit": (0.6 / scenario.cutters, min(4 / scenario.cutters, 1.0)),
             "supervisor.price_ratio": (0.5, 3.0),
         }
     if controller.kind in ("elm-mpc", "physics-mpc"):

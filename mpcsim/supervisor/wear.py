@@ -87,7 +87,7 @@ def _roll(states: Record, constants: Record, cutters: Record, samples: Floats, r
 
 
 @compiled
-def _ripple(window: Floats, row_s: float, idle_a: float) -> float:
+def load_ripple(window: Floats, row_s: float, idle_a: float) -> float:
     """The once-a-revolution swing of the load, over its mean: the mark of a head out of balance."""
     load = np.empty(len(window))
     torque_knm, current_a = np.mean(window[:, TORQUE]), np.mean(window[:, CURRENTS:]) - idle_a
@@ -205,6 +205,6 @@ class WearWatch:
             math.log(laws.specific_energy_kwh_m3(c, torque_knm, force_kn, cut_mm) / point.specific_energy_kwh_m3),
             math.log(force_kn / cut_mm / (point.force_kn / point.penetration_mm)),
             math.log(cut_mm) - belief.rows[surrogate.PENETRATION, 0],
-            _ripple(window, row_s, c.rated_current_a * c.idle_current_share),
+            load_ripple(window, row_s, c.rated_current_a * c.idle_current_share),
         )
         return np.concatenate([paper[0], physics])

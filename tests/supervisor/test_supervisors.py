@@ -138,3 +138,10 @@ def test_cutters_that_wear_far_faster_than_declared_are_changed_before_the_head_
     summary = ream(scenario, seed=seed).summary
     assert summary["finished"]
     assert 1 <= summary["cutter_failures"] <= 3 * summary["cutter_changes"] + 2
+
+
+def test_the_odometer_does_not_run_a_failed_cutter_into_a_wreck(ream, column):
+    scenario = column(("granite", 30), wear={"initial_wear": 0.9}, truth={"abrasivity_ratio": 2})
+    run = ream(scenario, "odometer", interval_m=1000)
+    assert run.summary["finished"]
+    assert run.events.filter(event="cutter change")["reason"].to_list() == ["the head is out of balance"]
