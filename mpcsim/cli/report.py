@@ -26,6 +26,9 @@ def report(
     if (animate or depths) and (folder / INDEX).is_file():
         raise InputError(f"{folder} holds a study, and only a run can be animated. Make one with `mpcsim run`.")
     print(write_report(folder, formats or ()))
+    for name in dict.fromkeys(formats or ()):
+        for figure in sorted([*folder.glob(f"run.{name}"), *folder.glob(f"figures/*.{name}")]):
+            print(figure)
     if animate or depths:
         save_animation(load_run(folder), folder / "run.gif", depths)
         print(folder / "run.gif")

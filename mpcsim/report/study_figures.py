@@ -16,7 +16,9 @@ from mpcsim.study.standings import Contender, Standing
 
 _DOTS = 100
 _LINEAR_PCT = 5
-_TICKS_PCT = (-100, -50, -20, -10, -5, -2.5, 0, 2.5, 5, 10, 20, 50, 100, 200, 500, 1000, 10_000, 100_000)
+# In order of preference.
+_TICKS_PCT = (0, 5, -5, 100, -100, 1000, 10_000, 100_000, 20, -20, 10, -10, 50, -50, 200, 500, 2.5, -2.5)
+_TICK_GAP = 0.075
 _ITEM_COLOURS = ("#9db8d9", "#f2d16b", "#7fbf9b", "#2e8b57", "#7b52ab", "#e08214", RED)
 _TRACES = {
     "speed_rpm": "Speed\nrpm",
@@ -66,12 +68,24 @@ def _draw_differences(axes: Axes, shown: list[Contender], reference: Contender, 
     # One straw man would squeeze every close contest into a point.
     if max(map(abs, axes.get_xlim())) > 8 * _LINEAR_PCT:
         axes.set_xscale("symlog", linthresh=_LINEAR_PCT)
-        axes.xaxis.set(major_locator=FixedLocator(_TICKS_PCT), minor_locator=NullLocator())
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.autoscale(axis="x")
+        # A wide interval may reach below -100%, which no cost can.
+        axes.set_xlim(left=max(axes.get_xlim()[0], -100))
+        axes.xaxis.set(major_locator=FixedLocator(_spaced_ticks(axes)), minor_locator=NullLocator())
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         label += f" (logarithmic beyond ±{_LINEAR_PCT})"
     axes.set_xlabel(label)
     axes.grid(axis="x", alpha=0.25)
+
+
+def _spaced_ticks(axes: Axes) -> list[float]:
+    """As many as have room for their labels."""
+    scaled = axes.xaxis.get_transform().transform
+    (left, right), kept = scaled(np.array(axes.get_xlim())), dict[float, float]()
+    for tick, at in zip(_TICKS_PCT, scaled(np.array(_TICKS_PCT)), strict=True):
+        if left <= at <= right and all(abs(at - other) > _TICK_GAP * (right - left) for other in kept.values()):
+            kept[tick] = at
+    return sorted(kept)
 
 
 def traces_figure(scenario: Scenario, seed: int, profiles: Mapping[str, tuple[pl.DataFrame, str]]) -> Figure:

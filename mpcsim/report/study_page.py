@@ -13,6 +13,7 @@ from mpcsim.report import study_tables as tables
 from mpcsim.report.learning_figures import COLOURS, prediction_figure, training_figure
 from mpcsim.report.page import save_figure, write_page
 from mpcsim.report.study_figures import colours_for, cost_figure, traces_figure
+from mpcsim.report.sweep_figure import sweep_figure, sweeps
 from mpcsim.scenario import Scenario
 from mpcsim.storage import file_name
 from mpcsim.study.results import StudyResults
@@ -43,6 +44,13 @@ def write_study_report(results: StudyResults, found: list[Standing], folder: Pat
         saved = {name: save_figure(f, folder / "figures" / f"{stem}-{name}", formats) for name, f in figures.items()}
         sections.append(section | dict.fromkeys(("cost", "traces", "learning")) | saved)
 
+    labels = runs.select(runs.columns[: runs.columns.index("finished")]).drop("seed").unique(maintain_order=True)
+    swept = [
+        save_figure(
+            partial(sweep_figure, key, panels), folder / "figures" / f"00-{key.replace('.', '-')}-sweep", formats
+        )
+        for key, panels in sweeps(labels.to_dicts(), found).items()
+    ]
     training = partial(training_figure, results.curves)
     overview_title, overview = tables.overview_table(found)
     crowded = len(found) > DRAWN_SCENARIOS or len(found[0].contenders) > len(COLOURS)
@@ -55,6 +63,7 @@ def write_study_report(results: StudyResults, found: list[Standing], folder: Pat
         about=about,
         extent=f"{len(runs):,} simulated raises, on {seeds:,} paired seed{'s' * (seeds > 1)}{under}.",
         sections=sections,
+        sweeps=swept,
         overview=overview if len(found) > 1 else None,
         overview_title=f"{overview_title} (green: the cheapest, or tied with it)",
         undrawn=crowded * f"Figures show the first {DRAWN_SCENARIOS} scenarios, and the best {len(COLOURS)} in each.",
@@ -92,7 +101,7 @@ def _has_errors(profile: pl.DataFrame) -> bool:
 
 def _remove_figures(folder: Path) -> None:
     """An earlier form of the study may have had other scenarios, and its figures must not pass for this one's."""
-    for kind in ("cost", "traces", "learning", "training"):
+    for kind in ("cost", "traces", "learning", "training", "sweep"):
         for suffix in ("png", "svg", "pdf"):
             for file in folder.glob(f"[0-9][0-9]-*-{kind}.{suffix}"):
                 file.unlink(missing_ok=True)

@@ -12,6 +12,7 @@ from mpcsim.study.standings import Contender, Standing
 _NOTHING = Cell("–")
 _NAMED = 4
 _NOTABLE_PCT = 0.1
+_LOOSE_PCT = 10
 _FAILURE_ROWS = 200
 _TONES = {"cheaper": "good", "finishes more": "good", "finishes fewer": "bad", "finishes none": "bad"}
 
@@ -22,7 +23,7 @@ def verdict(standing: Standing) -> str:
         return "No contender finished a raise, so none is ranked on cost."
     others = [each for each in standing.contenders if each is not leader and not each.is_yardstick]
     peers = [(each, each.above_leader_pct) for each in others if each.finished == leader.finished]
-    ties = [each.name for each, above in peers if above and above.spans_zero]
+    ties = {each.name: above.high for each, above in peers if above and above.spans_zero}
     beaten = [(each, above) for each, above in peers if above and not above.spans_zero]
     price = f"{leader.cost.value:,.0f} a metre"
     if leader.finished < leader.runs:
@@ -30,6 +31,12 @@ def verdict(standing: Standing) -> str:
         sentences[0] += _listed([leader.name, *(each.name for each, _ in peers)]) + "."
     elif leader.runs == 1 and peers:
         sentences = [f"One seed cannot show a winner. On it, {leader.name} cost least, at {price}."]
+    elif ties and max(ties.values()) > _LOOSE_PCT:
+        loosest = max(ties, key=ties.__getitem__)
+        sentences = [
+            f"{leader.runs} seeds are too few to choose between {_listed([leader.name, *ties])}, from {price}:",
+            f"{loosest} may cost up to {ties[loosest]:,.0f}% more. Add seeds.",
+        ]
     elif ties:
         sentences = [f"A tie between {_listed([leader.name, *ties])}, from {price}."]
     elif peers:

@@ -1,11 +1,15 @@
 """Verdicts on made-up costs, where the right one is plain."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 import pytest
 
 from mpcsim.plant.state import COST_ITEMS
+from mpcsim.report.study_figures import cost_figure
 from mpcsim.report.study_tables import ranking_table, study_text, verdict
+from mpcsim.report.sweep_figure import sweep_figure, sweeps
 from mpcsim.study.results import StudyResults
 from mpcsim.study.standings import standings, statistics_table
 
@@ -23,7 +27,9 @@ def standing(costs, stopped=(), baseline=None):
             length_m = 4.0 if (name, seed) in stopped else 10.0
             row = {"scenario": "s", "controller": name, "supervisor": "none", "seed": seed, "finished": length_m == 10}
             row |= {"length_m": length_m, "cost": price * length_m, "cost_per_m": price, "error": None}
-            rows.append(row | {"steps": 200, "limit_violations": 4} | dict.fromkeys(ZEROS, 0.0))
+            rows.append(
+                row | {"steps": 200, "limit_violations": 4} | dict.fromkeys(ZEROS, 0.0) | {"cost_time": row["cost"]}
+            )
     about = {
         "cells": [{"controller": name, "controller_settings": {"kind": name}} | UNSUPERVISED for name in costs],
         "scenarios": {"s": {"geology": [{"from_m": 0, "to_m": 10}]}},
@@ -69,3 +75,28 @@ def test_nobody_wins_without_finishing_or_on_one_seed():
     assert "No contender finished a raise" in study_text([standing({"a": [5.0]}, [("a", 0)])])
     assert verdict(standing({"a": GROUND}, [("a", 0)])).startswith("No contender finished every raise")
     assert verdict(standing({"a": [5.0], "b": [9.0]})).startswith("One seed cannot show a winner")
+
+
+def test_a_wide_interval_is_not_called_a_tie_and_its_figure_can_be_read():
+    found = standing({"a": [400.0, 430, 470], "wild": [3500.0, 8600, 3000]})
+    assert verdict(found).startswith("3 seeds are too few to choose between a and wild")
+    figure = cost_figure(found, found.reference, {"a": "red", "wild": "blue"})
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in figure.axes[0].get_xticklabels()]
+    assert len(boxes) > 4
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+
+
+def test_a_sweep_is_drawn_in_order_of_its_values_beside_the_others():
+    found = standing({"p, gain=2": GROUND + 30, "p, gain=0.5": GROUND + 10, "mpc": GROUND})
+    cells = [
+        {"scenario": "s", "supervisor": "none", "controller": name, **swept}
+        for name, swept in {
+            "p, gain=2": {"controller.gain": 2},
+            "p, gain=0.5": {"controller.gain": 0.5},
+            "mpc": {},
+        }.items()
+    ]
+    [(key, panels)] = sweeps(cells, [found]).items()
+    lines = {line.get_label(): line.get_xydata().tolist() for line in sweep_figure(key, panels).axes[0].lines}
+    assert (lines["p"], lines["mpc"][0][1]) == ([[0.5, 510], [2, 530]], 500)
