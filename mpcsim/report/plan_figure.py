@@ -5,11 +5,12 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from mpcsim.report.learning_figures import shortened
 from mpcsim.report.run_figure import BLUE, GREEN, GREY, ORANGE, RED, draw_rock_column
 from mpcsim.study.planning import NO_LIMIT, Plan
 
 _OUTCOMES = {
-    "days": ("Days", ",.1f"),
+    "days": ("Days", ",.2f"),
     "cutter_sets": ("Cutter sets", ",.0f"),
     "energy_kwh": ("Energy, kWh", ",.0f"),
     "cost": ("Cost", ",.0f"),
@@ -24,15 +25,19 @@ def plan_text(plan: Plan) -> str:
         cells = ("unfinished" if value is None else format(value, style) for value in s[name].values())
         lines.append(f"  {label:<14}{''.join(f'{cell:>12}' for cell in cells)}")
     lines += ["", f"Finished: {s['finish_chance']:.0%}. Finished on one cutter set: {s['one_set_chance']:.0%}."]
+    if s["one_set_chance"]:
+        wear = plan.raises.filter("finished", cutter_sets=1)["final_wear"].to_numpy()
+        lines.append(f"That set ended {np.median(wear):.0%} worn at the median, and {wear.max():.0%} at the most.")
     if s["finish_chance"] < 1:
         lines.append(f"The first that was not: {plan.raises.filter(~pl.col('finished'))['why'][0]}")
     for number, chance, low_m, middle_m, high_m in plan.changes.rows():
         lines.append(f"Cutter change {number}: in {chance:.0%}, at {middle_m:g} m (P10 {low_m:g}, P90 {high_m:g}).")
-    lines += ["", f"  {'Depth, m':<16}{'Rock':<14}{'rpm':>5}{'Net kN':>9}{'Pull kN':>9}{'bar':>6}{'m/h':>7}  Limit"]
+    lines += ["", f"  {'Depth, m':<16}{'Rock':<22}{'rpm':>5}{'Net kN':>9}{'Pull kN':>9}{'bar':>6}{'m/h':>7}  Limit"]
     for row in plan.setpoints.iter_rows(named=True):
         span = f"{row['to_m']:.1f}–{row['from_m']:.1f}"
         lines.append(
-            f"  {span:<16}{row['rock'][:13]:<14}{row['speed_rpm']:>5.1f}{row['force_kn']:>9,.0f}{row['pull_kn']:>9,.0f}"
+            f"  {span:<16}{shortened(row['rock'], 19):<22}{row['speed_rpm']:>5.1f}"
+            f"{row['force_kn']:>9,.0f}{row['pull_kn']:>9,.0f}"
             f"{row['pressure_bar']:>6.0f}{row['rate_m_h']:>7.2f}  {_limit(row['limit'])}, {row['limit_share']:.0%}"
         )
     return "\n".join(lines)
@@ -70,6 +75,8 @@ def plan_figure(plan: Plan) -> Figure:
             limits.text(0.5, (from_m + to_m) / 2, _limit(name), ha="center", va="center", size=8, parse_math=False)
     for _, chance, low_m, middle_m, high_m in plan.changes.rows():
         changes.errorbar(100 * chance, middle_m, [[middle_m - low_m], [high_m - middle_m]], fmt="D", color=GREEN)
+    if plan.changes.is_empty():
+        changes.text(0.5, 0.5, "none", ha="center", size=8, transform=changes.transAxes)
     limits.set_xticks([])
     limits.set_title("Limit that\nbinds most", size=10)
     changes.set_title("Cutter changes\n% of raises", size=10)

@@ -28,7 +28,8 @@ def draw_rock_column(axes: Axes, scenario: Scenario) -> None:
         colour = np.array(rock_colour(layer.rock)) / 255
         axes.axhspan(layer.from_m, layer.to_m, facecolor=tuple(colour), edgecolor="white", linewidth=0.6)
         if layer.to_m - layer.from_m > scenario.length_m / 55:
-            label, ink = f"{layer.rock[:16]} {layer.ucs_mpa:.0f}", "white" if colour.mean() < 0.5 else "black"
+            name = layer.rock if len(layer.rock) <= 16 else f"{layer.rock[:14]}…"
+            label, ink = f"{name} {layer.ucs_mpa:.0f}", "white" if colour.mean() < 0.5 else "black"
             axes.text(
                 0.5,
                 (layer.from_m + layer.to_m) / 2,

@@ -35,7 +35,7 @@ def load_scenario(
 
     table = None if geology is None else Path(geology)
     if table is not None:
-        data |= {"name": f"{data['name']} rig, {table.stem}"[:200], "description": ""}
+        data |= {"name": f"{data['name']} rig, {table.stem}".replace("rig rig,", "rig,")[:200], "description": ""}
     elif isinstance(data.get("geology"), str):
         table = folder / data["geology"]
     rows = {} if table is None else _read_layers(table, maps)

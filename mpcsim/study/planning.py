@@ -128,7 +128,8 @@ def _ream(job: Job) -> _Raise:
     run = simulate(job.scenario, controller, job.seed, supervisor, record=job.profile)
     s, stretches = run.summary, None
     values = s["duration_h"] / 24, s["cutter_changes"] + 1, s["energy_kwh"], s["cost"]
-    outcome = {"seed": job.seed, "finished": s["finished"], **dict(zip(OUTCOMES, values, strict=True)), "why": s["why"]}
+    outcome = {"seed": job.seed, "finished": s["finished"], **dict(zip(OUTCOMES, values, strict=True))}
+    outcome |= {"final_wear": s["final_wear"], "why": s["why"]}
     if job.profile:
         steady = run.trace.filter(~pl.col("supervising"))
         if "binding_limit" not in steady.columns:  # only an MPC names one

@@ -17,6 +17,7 @@ def test_the_quantiles_are_those_of_the_same_raises_run_one_by_one(column):
     costs = sorted(run["cost"] for run in runs)
     assert list(plan.summary["cost"].values()) == [costs[0], costs[4], costs[8]]
     assert plan.summary["one_set_chance"] == np.mean([run["cutter_changes"] == 0 for run in runs])
+    assert plan.raises["final_wear"].to_list() == [run["final_wear"] for run in runs]
     assert plan.changes["chance"].sum() == pytest.approx(np.mean([run["cutter_changes"] for run in runs]))
 
 
