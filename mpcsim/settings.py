@@ -1,6 +1,7 @@
 """Declarations in TOML: finding the file, applying overrides, and saying plainly what is wrong."""
 
 import copy
+import difflib
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -17,6 +18,12 @@ _FOLDERS = {
     "controller": "controllers",
     "supervisor": "controllers/supervisors",
     "study": "experiments/studies",
+}
+_MISTAKEN = {
+    ("scenario", ".csv"): "Give a borehole table with --geology.",
+    ("scenario", ".xlsx"): "Give a borehole table with --geology.",
+    ("controller", ".zip"): "Export an SB3 model with mpcsim.save_policy(model, 'own.toml'), and name that file.",
+    ("controller", ".npz"): "Name the .toml that was saved beside it.",
 }
 MAX_TOML_BYTES = 5_000_000
 
@@ -71,15 +78,26 @@ class Settings(BaseModel):
 def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
-        known = list(_keys(model))
         named = ".".join(part for part in problem["loc"] if isinstance(part, str))
-        elsewhere = [other for other in known if other.endswith(f".{problem['loc'][-1]}")]
-        return f"unknown key {key!r}. {suggestion(elsewhere[0] if elsewhere else named, known)}"
+        return f"unknown key {key!r}. {_nearest_key(named, list(_keys(model)))}"
     if problem["type"] == "missing":
         return f"{key} is missing. Add it."
     if problem["type"] == "value_error":
         return (f"{key}: " if key else "") + str(problem["ctx"]["error"])
     return f"{key} is {problem['input']!r:.60}. {problem['msg'].replace('Input should', 'It should')}."
+
+
+def _nearest_key(named: str, known: list[str]) -> str:
+    """The same name in another table; else one of this table's keys, and of the same unit if any has it."""
+    table, _, name = named.rpartition(".")
+    if elsewhere := [other for other in known if other.endswith(f".{name}")]:
+        return suggestion(elsewhere[0], known)
+    beside = [other for other in known if other.rpartition(".")[0] == table] or known
+    # By spelling alone, thrust_kn is nearest to torque_limit_knm.
+    alike = [other for other in beside if "_" in name and other.endswith(f"_{name.rpartition('_')[2]}")]
+    if len(alike) > 1 and not difflib.get_close_matches(name, [each.rpartition(".")[2] for each in alike], cutoff=0.8):
+        return f"Those in that unit are: {', '.join(alike)}."
+    return suggestion(named, alike or beside)
 
 
 def _keys(model: type[BaseModel]) -> Iterable[str]:
@@ -104,6 +122,8 @@ def locate(kind: PresetKind, name: str | Path) -> Path:
     if isinstance(name, str) and name.lower() in shipped:
         return shipped[name.lower()]
     if path.is_file():
+        if way_out := _MISTAKEN.get((kind, path.suffix.lower())):
+            raise InputError(f"{path} is not a {kind}'s TOML file. {way_out}")
         return path
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"{path}: no such file. Check the path.")

@@ -25,6 +25,8 @@ _WRAPPED = f"A wrapper has changed the model's observation or action. {_WAY_OUT}
 
 def as_controller(model: BaseAlgorithm) -> tuple[Policy, dict[str, Any]]:
     """A user's model as a policy, and the settings that put it back inside the wrappers that it was trained in."""
+    if not hasattr(model, "get_env"):
+        raise InputError(f"{model!r:.60} is not an SB3 model. Load a saved one first: PPO.load(path, env=env).")
     env = model.get_env()
     if env is None:
         raise InputError("The model has no environment, so its normalisation is unknown. Load it with env=...")

@@ -1,10 +1,10 @@
 """One row of the survey."""
 
+import difflib
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from mpcsim.errors import suggestion
 from mpcsim.scenario.rocks import PROPERTIES, ROCKS, rock_key
 from mpcsim.settings import Settings
 
@@ -38,9 +38,11 @@ class Layer(Settings):
             return data
         rock = rock_key(data["rock"])
         if rock not in ROCKS:
+            # Only a slip of the pen: norite is not granite.
+            typo = "".join(f"Did you mean {name!r}? " for name in difflib.get_close_matches(rock, ROCKS, 1, 0.8))
             raise ValueError(
                 f"rock {data['rock']!r} has no preset to take {', '.join(missing)} from. "
-                f"{suggestion(rock, ROCKS)} Or give those values."
+                f"{typo}Give those values, or name the preset that it is most like: {', '.join(ROCKS)}."
             )
         return data | {name: ROCKS[rock][name] for name in missing} | {"from_preset": missing}
 

@@ -98,7 +98,12 @@ class _Resolver:
             geology = None if entry.geology is None else self._folder / entry.geology
             base = load_scenario(self._place("scenario", entry.use), geology)
             for suffix, changes, swept in self._combinations("scenario", entry, None):
-                scenario = base.changed(changes) if changes else base
+                try:
+                    scenario = base.changed(changes) if changes else base
+                except InputError as error:
+                    bare = [key for key in changes if "." not in key and f"unknown key {key!r}" in str(error)]
+                    hint = f" For a controller's setting, write controller.{bare[0]}." if bare else ""
+                    raise InputError(f"{error}{hint}") from None
                 variants.append(_Variant((entry.name or scenario.name) + suffix, scenario, swept))
         return _distinct("scenario", variants)
 

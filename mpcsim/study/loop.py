@@ -1,5 +1,6 @@
 """The closed loop: a controller and a supervisor on one raise."""
 
+import inspect
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -88,6 +89,11 @@ def simulate(
 
 def start(env: Supervised, controller: Controller, seed: int) -> tuple[Floats, dict[str, Any]]:
     """Reset the environment and the controller. Only `oracle` is shown the plant."""
+    try:
+        inspect.signature(controller.reset).bind(seed=seed)
+    except (AttributeError, TypeError):
+        way_out = "Export it with mpcsim.save_policy." if hasattr(controller, "predict") else "Define it so."
+        raise InputError(f"{type(controller).__name__} has no method reset(self, seed=None). {way_out}") from None
     observation, info = env.reset(seed=seed)
     if _definition_of(controller).kind == "oracle":
         controller.reveal(env.get_wrapper_attr("fleet"))  # type: ignore[attr-defined]

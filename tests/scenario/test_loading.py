@@ -24,6 +24,7 @@ def test_the_surveyed_scenario_keeps_nothing_of_the_truth():
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
+        ({"rig.thrust_kn": 1}, r"in that unit are: rig.pull_limit_kn, rig.friction_kn\.$"),
         ({"rig.torque_limit": 1}, r"unknown key 'rig.torque_limit'. Did you mean 'rig.torque_limit_knm'"),
         ({"diameter_m": 3}, r"Did you mean 'raise.diameter_m'"),
         ({"geology.0.ucs": 3}, r"Did you mean 'geology.ucs_mpa'"),
@@ -33,6 +34,7 @@ def test_the_surveyed_scenario_keeps_nothing_of_the_truth():
         ({"prices.rig_per_h": float("nan")}, r"prices.rig_per_h is nan"),
         ({"geology.0.to_m": 9000}, r"past the limit of 5000 m"),
         ({"geology.0.rock": "granit"}, r"Did you mean 'granite'"),
+        ({"geology.0.rock": "norite"}, r"from\. Give those values, or name the preset"),
         ({"geology.5.cai": 1}, r"no such table or item"),
         ({"format": 2}, r"format is 2"),
     ],

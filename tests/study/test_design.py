@@ -55,6 +55,7 @@ def test_paths_start_from_the_study_file(tmp_path):
         ({"controllers": ["constant", "elm-mcp"]}, "Did you mean 'elm-mpc'"),
         ({"controllers": ["constant", "constant"]}, "two controllers are called"),
         ({"controllers": ["constant", "no.py:Mine"]}, "no such file"),
+        ({"sweep": {"gain": [1, 2]}}, r"unknown key 'gain'.{0,300} write controller.gain"),
         ({"controllers": [{"use": "constant", "set": {"horizon": 3}}]}, "unknown key 'horizon'"),
         ({"supervisors": ["no.npz"]}, "no.npz"),
         ({"sweep": {"controller.horizn": [5]}}, "Did you mean 'controller.horizon'"),

@@ -50,3 +50,22 @@ def test_a_raise_that_cannot_be_finished_says_why(column):
 def test_a_bad_seed_is_refused(seed):
     with pytest.raises(mpcsim.InputError, match="seed"):
         mpcsim.simulate("granite", "constant", seed)
+
+
+def test_what_is_not_a_controller_is_told_the_way_out(column, tmp_path):
+    class Seedless:
+        def reset(self):
+            pass
+
+    class Model:
+        def predict(self, observation):
+            pass
+
+    (tmp_path / "model.zip").write_bytes(b"PK\x03\x04\xff")
+    for given, way_out in (
+        (Seedless(), "seed=None"),
+        (Model(), "save_policy"),
+        (tmp_path / "model.zip", "save_policy"),
+    ):
+        with pytest.raises(mpcsim.InputError, match=way_out):
+            mpcsim.simulate(column(("granite", 1)), given, supervisor="none")
