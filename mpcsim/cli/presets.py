@@ -1,5 +1,7 @@
 """`mpcsim list` and `mpcsim show`."""
 
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -41,11 +43,21 @@ def show(
     name = name.lower()
     if name in shipped:
         kind, path = shipped[name]
-        print(_in_full(kind, name) if full and kind != "study" else path.read_text(encoding="utf-8"), end="")
+        print(_in_full(kind, name) if full and kind != "study" else _to_copy(path), end="")
     elif name in ROCKS:
         print("[[geology]]\n" + tomli_w.dumps({"from_m": 0, "to_m": 10, "rock": name} | ROCKS[name]), end="")
     else:
-        raise InputError(f"Unknown name {name!r}. {suggestion(name, [*shipped, *ROCKS])}")
+        raise InputError(f"Unknown name {name!r}. {suggestion(name, {*shipped, *ROCKS})}")
+
+
+def _to_copy(path: Path) -> str:
+    """The file, with whole paths to those beside it, so that a copy works in any folder."""
+    import tomli_w
+
+    text = path.read_text(encoding="utf-8")
+    return re.sub(
+        r'(?m)^(\w+_file) = "(.+)"\n', lambda line: tomli_w.dumps({line[1]: str(path.parent / line[2])}), text
+    )
 
 
 def _in_full(kind: "PresetKind", name: str) -> str:
