@@ -60,6 +60,6 @@ def jitable(function: F) -> F:
 
 
 @jitable
-def finite(value: float) -> bool:
+def finite(value: Any) -> bool:
     """Numba's `isfinite` tests `value - value`, which the compiler may reorder to zero."""
-    return abs(value) < math.inf
+    return bool(abs(value) < math.inf)

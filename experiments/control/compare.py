@@ -5,7 +5,7 @@ from paired import excess, paired, parser_for, print_table, seeds_of, with_inter
 import mpcsim
 from mpcsim.study.engine import Engine
 
-RIVALS = ("physics-mpc", "constant", "pi", "empirical", "ppo", "sac")
+MAIN = ("oracle", "elm-mpc", "constant", "pi")
 OTHERS = ("physics-mpc", "ppo", "sac", "empirical")
 LIMITED = ("elm-mpc", "constant", "pi", "ppo")
 ABLATIONS = {
@@ -41,32 +41,32 @@ def verdict(runs):
     ]
 
 
+def first(runs, count):
+    return {key: values[:count] for key, values in runs.items()}
+
+
+def other_cells(runs, oracle):
+    unfinished = {name: (~runs[name]["finished"]).sum() for name in OTHERS}
+    over = (100 * runs[name]["limit_violations"].sum() / runs[name]["steps"].sum() for name in LIMITED)
+    costs = (f"{excess(runs[name], oracle):+.1f}" + f" ({n} unfinished)" * bool(n) for name, n in unfinished.items())
+    return *costs, " / ".join(f"{share:.1f}" for share in over)
+
+
 def main():
     parser = parser_for(__doc__, seeds=20)
-    parser.add_argument("--ablation-seeds", type=int, default=10)
+    parser.add_argument("--few", type=int, default=10, help="seeds for the other controllers and the ablations")
     arguments = parser.parse_args()
-    seeds, few, rivals, others, ablations = seeds_of(arguments), arguments.ablation_seeds, [], [], []
+    seeds, few, rivals, others, ablations = seeds_of(arguments), arguments.few, [], [], []
     with Engine(arguments.workers) as engine:
         for name in arguments.scenarios:
             scenario = mpcsim.load_scenario(name)
-            runs = paired(engine, scenario, {each: (each, {}) for each in ("oracle", "elm-mpc", *RIVALS)}, seeds)
+            runs = paired(engine, scenario, {each: (each, {}) for each in MAIN}, seeds)
             rivals.append([f"`{name}`", *verdict(runs)])
-            unfinished = {each: (~runs[each]["finished"]).sum() for each in OTHERS}
-            over = [100 * runs[each]["limit_violations"].sum() / runs[each]["steps"].sum() for each in LIMITED]
-            others.append(
-                [
-                    f"`{name}`",
-                    *(
-                        f"{excess(runs[k], runs['oracle']):+.1f}" + f" ({n} unfinished)" * bool(n)
-                        for k, n in unfinished.items()
-                    ),
-                    " / ".join(f"{share:.1f}" for share in over),
-                ]
-            )
-            if few:
-                parts = paired(engine, scenario, {k: ("elm-mpc", v) for k, v in ABLATIONS.items()}, seeds[:few])
-                whole, physics = ({"cost_per_m": runs[each]["cost_per_m"][:few]} for each in ("elm-mpc", "physics-mpc"))
-                ablations.append([f"`{name}`", *(with_interval(each, whole) for each in (*parts.values(), physics))])
+            entries = {each: (each, {}) for each in OTHERS} | {k: ("elm-mpc", v) for k, v in ABLATIONS.items()}
+            runs |= paired(engine, scenario, entries, seeds[:few])
+            others.append([f"`{name}`", *other_cells(runs, first(runs["oracle"], few))])
+            whole = first(runs["elm-mpc"], few)
+            ablations.append([f"`{name}`", *(with_interval(runs[each], whole) for each in (*ABLATIONS, "physics-mpc"))])
     print_table(["Scenario", *HEADER], rivals)
     print_table(["Scenario", *OTHERS, f"Periods over a limit, %: {' / '.join(LIMITED)}"], others)
     print_table(["Scenario", *ABLATIONS, "physics-mpc"], ablations)

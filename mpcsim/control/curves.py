@@ -69,6 +69,8 @@ class ElmPrior(NamedTuple):
 
 # The ELM learns what is left after these slopes. Outside its range they alone remain, so the signs stay right.
 _BASE_SLOPES = np.array([[0.4, 0.0, 0.5], [1.1, 0.0, 0.0]])
+# Below its range of force they are steeper. A shallow slope there would make still less force look cheaper, for ever.
+_WEAK_SLOPES = np.array([1.6, 0.5])
 _INPUT_GAINS = np.array([1.5, 0.08, 0.55])
 _PLAUSIBLE_PLANTS, _FIT_POINTS, _DIRECTIONS = 300, 1500, 12
 _RIDGE = 1e-7
@@ -135,7 +137,8 @@ class ElmCurve:
     def __call__(self, inputs: Value, weights: Value) -> Value:
         low, high = self._box
         features = ca.vertcat(self._features(self.prior, ca.fmin(ca.fmax(inputs, low), high).T).T, 1)
-        return ca.reshape(weights, self.hidden + 1, 2).T @ features + ca.sparsify(ca.DM(_BASE_SLOPES)) @ inputs
+        outside = ca.sparsify(ca.DM(_BASE_SLOPES)) @ inputs + ca.DM(_WEAK_SLOPES) * ca.fmin(inputs[0] - low[0], 0)
+        return ca.reshape(weights, self.hidden + 1, 2).T @ features + outside
 
     def tangents(self, inputs: ca.MX, weights: ca.MX) -> tuple[ca.MX, ca.MX]:
         """The curve at each column of `inputs`, and its Jacobians there side by side, in closed form."""
@@ -155,8 +158,10 @@ class ElmCurve:
             neurons = 1 / (1 + ca.exp(padded @ -layer))
             gains = neurons - neurons**2
 
-        values = neurons @ weights + ca.repmat(level, count) + inputs.T @ _BASE_SLOPES.T
+        short = ca.fmin(inputs[0, :].T - low[0, 0], 0)
+        values = neurons @ weights + ca.repmat(level, count) + inputs.T @ _BASE_SLOPES.T + short @ _WEAK_SLOPES[None]
         paths = ca.repmat(weights, 1, 3) * np.repeat(layer[:-1].T, 2, axis=1)
         inside = ca.eq(within, inputs.T)[:, [0, 0, 1, 1, 2, 2]]
         slopes = (gains @ paths) * inside + np.tile(_BASE_SLOPES.T.ravel(), (count, 1))
+        slopes += (short < 0) @ np.r_[_WEAK_SLOPES, np.zeros(4)][None]
         return values.T, ca.reshape(slopes.T, 2, -1)

@@ -13,6 +13,7 @@ from mpcsim.control.base import Controller
 from mpcsim.definitions import Definition, read_definition
 from mpcsim.errors import InputError, suggestion
 from mpcsim.scenario import Scenario, ScenarioLike, load_scenario
+from mpcsim.scenario.loading import tuned_name
 from mpcsim.storage import content_key
 
 # Imported on use: CasADi and torch are slow to load.
@@ -44,7 +45,7 @@ def define_controller(controller: str | Path, scenario: Scenario, overrides: dic
     if ".py:" in text:
         definition = Definition(text.rpartition(":")[2], text, dict(overrides), text)
     else:
-        definition = read_definition("controller", controller, scenario.name, overrides)
+        definition = read_definition("controller", controller, tuned_name(scenario), overrides)
     cls = controller_class(definition)
     if (options := getattr(cls, "Options", None)) is not None:
         return definition._replace(options=options.parse(definition.options, definition.source).to_dict())

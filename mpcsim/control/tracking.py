@@ -31,6 +31,7 @@ _ROCKS_SHARE = 0.75  # of the apparent strength; blunt cutters and a wrong curve
 
 RAMP_BLOCK_S = 6
 _RAMP_S = 120  # after this long without a steady period, the rock may have changed
+_RUBBING_SHARE = 0.7  # of the local operating point's force: the curve further down matters to no plan
 _RAMP_SHARES = (0.3, 0.9)  # of the steady force
 
 
@@ -123,6 +124,9 @@ def sense_ramp(tracker: Record, belief: Belief, samples: Floats, means: Floats) 
     share = means[channels.FORCE] / t.steady_force_kn
     if not (_RAMP_SHARES[0] < share < _RAMP_SHARES[1] and np.all(samples[:, channels.SPEED] > 0)):
         return False
+    force0 = belief.vector[surrogate.FORCE0] + belief.vector[surrogate.STRENGTH]
+    if math.log(means[channels.FORCE]) < force0 + math.log(_RUBBING_SHARE):
+        return False
     belief.vector[surrogate.SPEED] = math.log(means[channels.SPEED])
     belief.vector[surrogate.FORCE] = math.log(means[channels.FORCE])
     return True
@@ -207,7 +211,7 @@ def prepare(
         variance += 2 * step_m * belief.prior[0, i] * belief.prior[1, i] * gradient[i] ** 2
     # Each later stage will be planned again with fresh readings, so it needs no more margin than the first.
     margin = math.exp(t.risk_sigmas * math.sqrt(variance))
-    abrasivity = math.exp(_ROCKS_SHARE * t.cai_correlation * state[surrogate.STRENGTH])
+    abrasivity = math.exp(_ROCKS_SHARE * t.cai_correlation * min(max(state[surrogate.STRENGTH], -0.7), 0.7))
     for k in range(len(stages)):
         at_m = t.reamed_m + step_m * (0.5 + k * t.survey_ahead)
         for column in range(problem.TORQUE_MARGIN):

@@ -9,9 +9,11 @@ from pydantic import ValidationError
 from mpcsim.errors import InputError
 from mpcsim.scenario.layer import Layer
 from mpcsim.scenario.model import MAX_LAYERS, LayerError, Scenario
-from mpcsim.settings import locate, overridden, read_toml
+from mpcsim.settings import locate, overridden, presets, read_toml
 
 ScenarioLike: TypeAlias = str | Path | Scenario
+
+_TUNED_TO = ("raise_", "rig", "head", "string", "cutting", "wear", "prices", "truth", "geology")
 
 
 def load_scenario(
@@ -50,6 +52,14 @@ def load_scenario(
         if isinstance(cause, LayerError) and layer == cause.layer:
             raise InputError(f"{table}, row {row} ({layer.span}): {cause.problem}")
     return Scenario.parse(data, source)
+
+
+def tuned_name(scenario: Scenario) -> str:
+    """The name under which settings tuned for this scenario are kept: none, if it is a shipped one that was altered."""
+    if scenario.name not in presets("scenario"):
+        return scenario.name
+    shipped = load_scenario(scenario.name)
+    return scenario.name if all(getattr(scenario, part) == getattr(shipped, part) for part in _TUNED_TO) else ""
 
 
 def _read_layers(table: Path, maps: Sequence[str]) -> dict[int, tuple[Mapping[str, Any], Layer]]:

@@ -6,6 +6,7 @@ from typing import Any
 from mpcsim.definitions import Definition, read_definition
 from mpcsim.errors import InputError, suggestion
 from mpcsim.scenario import Scenario, ScenarioLike, load_scenario
+from mpcsim.scenario.loading import tuned_name
 from mpcsim.supervisor.base import Supervisor
 from mpcsim.supervisor.odometer import Odometer
 from mpcsim.supervisor.planning import Ideal, Learned
@@ -26,7 +27,7 @@ def define_supervisor(supervisor: str | Path, scenario: Scenario, overrides: dic
             Path(supervisor).stem, "learned", {"monitors_file": str(supervisor)} | overrides, str(supervisor)
         )
     else:
-        definition = read_definition("supervisor", supervisor, scenario.name, overrides)
+        definition = read_definition("supervisor", supervisor, tuned_name(scenario), overrides)
     if definition.kind not in KINDS:
         raise InputError(f"{definition.source}: unknown kind {definition.kind!r}. {suggestion(definition.kind, KINDS)}")
     options = KINDS[definition.kind].Options.parse(definition.options, definition.source)

@@ -78,3 +78,9 @@ def test_an_edited_file_is_read_again(tmp_path):
 def test_mistakes_are_explained(name, options, message):
     with pytest.raises(mpcsim.InputError, match=message):
         mpcsim.make_controller(name, "granite", **options)
+
+
+def test_settings_tuned_for_a_scenario_are_not_forced_on_a_weaker_rig():
+    weaker = mpcsim.load_scenario("granite", overrides={"rig.torque_limit_knm": 150, "geology.0.to_m": 3})
+    assert mpcsim.make_controller("constant", "granite").options.force_kn is not None
+    assert mpcsim.make_controller("constant", weaker).force_kn < 1900

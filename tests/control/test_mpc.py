@@ -220,3 +220,11 @@ def test_its_first_action_does_not_depend_on_the_truth(column, name):
         scenario = column(("granite", 5), truth=truth)
         actions.append(mpcsim.make_controller(name, scenario, horizon=2).act(*ReamingEnv(scenario).reset(seed=0)))
     assert np.array_equal(*actions)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_in_far_harder_rock_under_a_flatter_law_it_does_not_talk_itself_down_to_no_force(column, seed):
+    truth = {"exponent": 1.5, "max_penetration_mm": 12, "rolling_share": 0.65, "strength_ratio": 2}
+    scenario = column(("andesite", 6), faults=NO_FAULTS, truth=truth, time_limit_h=30)
+    ours, oracle = (ream(scenario, name, seed, horizon=3).summary["cost_per_m"] for name in ("elm-mpc", "oracle"))
+    assert ours < 1.1 * oracle
