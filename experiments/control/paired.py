@@ -22,8 +22,8 @@ def parser_for(description, seeds):
 
 
 def seeds_of(arguments):
-    """The first hundred scoring seeds are the ones that tests, examples and fault reports use."""
-    return (TUNING_SEEDS[1000:] if arguments.tuning else SCORING_SEEDS[100:])[: arguments.seeds]
+    """The first 200 scoring seeds are the ones that tests, examples and fault reports use."""
+    return (TUNING_SEEDS[1000:] if arguments.tuning else SCORING_SEEDS[200:])[: arguments.seeds]
 
 
 def paired(engine, scenario, entries, seeds, supervisor="ideal"):

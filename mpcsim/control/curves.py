@@ -27,6 +27,10 @@ class Curve(Protocol):
     @property
     def terms(self) -> int: ...
 
+    @property
+    def bends(self) -> Floats:
+        """Rows (value, gradient with respect to the terms) of quantities that a plausible curve keeps positive."""
+
     def weights(self, terms: Value) -> Value: ...
 
     def __call__(self, inputs: Value, weights: Value) -> Value: ...
@@ -50,6 +54,7 @@ class PhysicsCurve:
 
     cutting: Cutting
     terms = len(_LAW_SPREADS)
+    bends = np.zeros((0, terms + 1))  # the formula cannot bend the wrong way
 
     def weights(self, terms: Value) -> Value:
         return terms
@@ -73,6 +78,7 @@ _BASE_SLOPES = np.array([[0.4, 0.0, 0.5], [1.1, 0.0, 0.0]])
 _WEAK_SLOPES = np.array([1.6, 0.5])
 _INPUT_GAINS = np.array([1.5, 0.08, 0.55])
 _PLAUSIBLE_PLANTS, _FIT_POINTS, _DIRECTIONS = 300, 1500, 12
+_BEND_FORCES, _LEAST_BEND = np.linspace(-0.75, 0.75, 5), 1.03
 _RIDGE = 1e-7
 
 
@@ -122,6 +128,19 @@ class ElmCurve:
         return layer._replace(
             output_weights=((nominal - _BASE_SLOPES @ inputs.T) @ fit.T).ravel(), directions=directions
         )
+
+    @cached_property
+    def bends(self) -> Floats:
+        """Penetration saturates, so its slope falls from each stretch of force to the next.
+
+        Where it rose instead, easing off would look like harder rock that calls for less force still.
+        """
+        prior, inputs = self.prior, np.tile(np.mean(self._box, axis=0), (len(_BEND_FORCES), 1))
+        inputs[:, 0] = _BEND_FORCES
+        weights = np.column_stack([prior.output_weights, prior.directions])[: self.hidden]
+        slopes = np.diff(self._features(prior, inputs) @ weights, axis=0) / np.diff(_BEND_FORCES)[:, None]
+        slopes[:, 0] += _BASE_SLOPES[0, 0]
+        return np.asarray(slopes[:-1] - _LEAST_BEND * slopes[1:])
 
     def _plausible_plant(self, rng: np.random.Generator, inputs: Floats) -> Floats:
         """Another cutting law, with slopes of a kind that the formula does not have."""

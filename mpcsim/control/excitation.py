@@ -51,12 +51,28 @@ def credit_probe(belief: Belief, trade: Floats, dither: float) -> None:
 
 
 @jitable
+def _keep_bends(belief: Belief, terms: int) -> None:
+    """Move the terms to the likeliest ones that bend the curve the right way."""
+    state, covariance = belief.vector[POINT_SIZE:], belief.covariance
+    for bend in belief.bends:
+        value = bend[0]
+        for i in range(terms):
+            value += bend[1 + i] * state[i]
+        if value < 0:
+            step = -value / (kalman.spread(covariance, bend[1:]) + 1e-12)
+            for i in range(terms):
+                for j in range(terms):
+                    state[i] += step * covariance[i, j] * bend[1 + j]
+
+
+@jitable
 def learn_at_held_level(
     belief: Belief, trade: Floats, log_penetration: float, log_torque: float, noise_variances: tuple[float, float]
 ) -> None:
     state, terms = belief.vector[POINT_SIZE:], trade.shape[1]
     before = state[:terms].copy()
     surrogate.learn(belief, log_penetration, log_torque, noise_variances)
+    _keep_bends(belief, terms)
     for k in range(OFFSETS):
         for i in range(terms):
             state[terms + k] += trade[k, i] * (state[i] - before[i])

@@ -63,6 +63,8 @@ class Belief(NamedTuple):
     """For each state, its prior variance and, in a second row, how fast it is forgotten, per metre."""
     surprise: Floats
     """For each output, a running mean of its errors in standard deviations, and the outliers in a row."""
+    bends: Floats
+    """The curve's `bends`, which learning in closed loop keeps positive."""
 
 
 @compiled
@@ -108,11 +110,23 @@ class Surrogate:
     A state with no prior variance is never learned.
     """
 
-    def __init__(self, curve: Curve, prior_variances: Floats, forgetting_per_m: Floats, compile: bool = False) -> None:
+    def __init__(
+        self,
+        curve: Curve,
+        prior_variances: Floats,
+        forgetting_per_m: Floats,
+        compile: bool = False,
+        bends: Floats | None = None,
+    ) -> None:
         size = curve.terms + OFFSETS
         prior = np.array([prior_variances, forgetting_per_m], dtype=float)
         belief = Belief(
-            np.zeros(POINT_SIZE + size), np.zeros((4, size + 1)), np.diag(prior[0]), prior, np.zeros((2, 2))
+            np.zeros(POINT_SIZE + size),
+            np.zeros((4, size + 1)),
+            np.diag(prior[0]),
+            prior,
+            np.zeros((2, 2)),
+            np.zeros((0, 1)) if bends is None else bends,
         )
         self.__setstate__({"curve": curve, "belief": belief, "compile": compile})
 
@@ -141,4 +155,10 @@ def surrogate_for(
     rock_per_m = 0.5 * max(c.variation, 0.03) ** 2 / c.correlation_m / rock_variance
     offsets = np.array([rock_variance] * 2 + [_OUTPUT_OFFSET_SPREAD**2] * 2) * correction
     variances = np.r_[np.full(curve.terms, float(learning)), offsets]
-    return Surrogate(curve, variances, np.r_[np.full(curve.terms, 1 / memory_m), np.full(OFFSETS, rock_per_m)], compile)
+    return Surrogate(
+        curve,
+        variances,
+        np.r_[np.full(curve.terms, 1 / memory_m), np.full(OFFSETS, rock_per_m)],
+        compile,
+        curve.bends if learning else None,
+    )

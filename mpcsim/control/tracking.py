@@ -31,7 +31,7 @@ _ROCKS_SHARE = 0.75  # of the apparent strength; blunt cutters and a wrong curve
 
 RAMP_BLOCK_S = 6
 _RAMP_S = 120  # after this long without a steady period, the rock may have changed
-_RUBBING_SHARE = 0.7  # of the local operating point's force: the curve further down matters to no plan
+_RUBBING_SHARE = 0.5  # of the local operating point's force: the curve further down matters to no plan
 _RAMP_SHARES = (0.3, 0.9)  # of the steady force
 
 

@@ -228,3 +228,17 @@ def test_in_far_harder_rock_under_a_flatter_law_it_does_not_talk_itself_down_to_
     scenario = column(("andesite", 6), faults=NO_FAULTS, truth=truth, time_limit_h=30)
     ours, oracle = (ream(scenario, name, seed, horizon=3).summary["cost_per_m"] for name in ("elm-mpc", "oracle"))
     assert ours < 1.1 * oracle
+
+
+def test_the_learned_slope_never_rises_with_force(column):
+    truth = {"exponent": 1.0, "max_penetration_mm": 12, "strength_ratio": 1.5}
+    scenario = column(("andesite", 8), faults=NO_FAULTS, truth=truth)
+    controller = mpcsim.make_controller("elm-mpc", scenario, horizon=2)
+    for seed in range(4):
+        mpcsim.simulate(scenario, controller, seed, "none", record=False)
+        model, slopes = controller.surrogate, []
+        for log_ratio in (-0.5, 0.0, 0.5):
+            model.point[surrogate.FORCE] = model.point[surrogate.FORCE0] + model.state[surrogate.STRENGTH] + log_ratio
+            model.linearise()
+            slopes.append(model.belief.rows[surrogate.FORCE_SLOPE, 0])
+        assert slopes[0] > 0.97 * slopes[1] > 0.94 * slopes[2] > 0
