@@ -30,7 +30,7 @@ def list_presets() -> None:
 
 
 def show(
-    name: Annotated[str, typer.Argument(help="A name from `mpcsim list`.")],
+    name: Annotated[str, typer.Argument(help="A name from `mpcsim list`, or `example` for a controller in Python.")],
     full: Annotated[bool, typer.Option("--full", help="Print every setting, with its meaning.")] = False,
 ) -> None:
     """Print a preset as TOML, to copy and edit."""
@@ -44,6 +44,8 @@ def show(
     if name in shipped:
         kind, path = shipped[name]
         print(_in_full(kind, name) if full and kind != "study" else _to_copy(path), end="")
+    elif name == "example":
+        print(presets("controller")["pi"].with_name("example.py").read_text(encoding="utf-8"), end="")
     elif name in ROCKS:
         print("[[geology]]\n" + tomli_w.dumps({"from_m": 0, "to_m": 10, "rock": name} | ROCKS[name]), end="")
     else:

@@ -124,3 +124,8 @@ def test_ctrl_c_saves_what_was_simulated(tmp_path):
     run = mpcsim.load_run(tmp_path / "a")
     assert (process.returncode, run.summary["ending"]) == (130, "interrupted")
     assert len(run.trace) == run.summary["steps"] > 0
+
+
+def test_the_example_controller_can_be_printed_and_used(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(cli("show", "example")[1], encoding="utf-8")
+    assert cli("run", *SHORT, "--controller", "mine.py:TorqueFollower")[0] == 0
