@@ -60,6 +60,10 @@ class _Tilted:
     def terms(self) -> int:
         return self.elm.terms + 4
 
+    @property
+    def bends(self) -> Floats:
+        return np.zeros((0, self.terms + 1))  # a log's thrust follows the rock, so its curve may bend either way
+
     def weights(self, terms: Value) -> Value:
         return ca.vertcat(self.elm.weights(terms[:-4]), terms[-4:])
 
