@@ -56,7 +56,6 @@ def kernel(shape=PLAIN):
     models = {
         "KSVM": KSVMClassifier(**PAPER_SETTINGS),
         "KELM": KELMClassifier(**PAPER_SETTINGS),
-        "KSVM, 2,400 landmarks": KSVMClassifier(**PAPER_SETTINGS, landmarks=2400),
     }
     times = seconds(*(partial(model.fit, *train) for model in models.values()), repeats=2)
     svc = SVC(**PAPER_SETTINGS)
@@ -93,6 +92,9 @@ def elm():
     def fit_ours(neurons, X, y):
         return ELMRegressor(neurons).fit(X, y)
 
+    def fit_ours_as_peers_do(neurons, X, y):
+        return ELMRegressor(neurons, C=1e3).fit(X, y)
+
     def fit_pyrcn(neurons, X, y):
         return PyRCN(hidden_layer_size=neurons, input_activation="tanh", bias_scaling=1.0).fit(X, y)
 
@@ -102,15 +104,15 @@ def elm():
         model.train(X, y, "r")
         return model
 
-    fits, (X_new, y_new) = (fit_ours, fit_pyrcn, fit_hpelm), surface(2000, seed=1)
-    heading("ELM fit", "Ours, ms (R²)", "PyRCN", "hpelm", "Against the faster (target 2×)")
+    fits, (X_new, y_new) = (fit_ours, fit_ours_as_peers_do, fit_pyrcn, fit_hpelm), surface(2000, seed=1)
+    heading("ELM fit", "Ours, ms (R²)", "With `C` given", "PyRCN", "hpelm", "Against the faster (target 2×)")
     with threadpool_limits(1):  # Again, for the pools that the imports above started.
         for rows, neurons, repeats in ((2000, 50, 20), (200_000, 200, 2)):
             jobs = [partial(fit, neurons, *surface(rows)) for fit in fits]
             scores = [r2_score(y_new, job().predict(X_new)) for job in jobs]
             times = seconds(*jobs, repeats=repeats)
             cells = (f"{1e3 * fit_s:.1f} ({score:.3f})" for fit_s, score in zip(times, scores, strict=True))
-            row(f"{rows:,} × 4, {neurons} neurons", *cells, f"{min(times[1:]) / times[0]:.1f}×")
+            row(f"{rows:,} × 4, {neurons} neurons", *cells, "{:.1f}×, {:.1f}×".format(*min(times[2:]) / times[:2]))
 
         def update(model):
             for i in range(512):

@@ -6,11 +6,13 @@ from mpcsim.arrays import Floats, Ints
 from mpcsim.learning.base import Classifier, ClassWeight, Regressor, Seed
 from mpcsim.learning.expansion import gaussian_kernel
 from mpcsim.learning.kernel_machine import Gamma, KernelMachine, LandmarkCount, Standardize
-from mpcsim.learning.landmarks import choose_landmarks
+from mpcsim.learning.landmarks import landmarks_at, spread_centres
 from mpcsim.learning.normal_equations import normal_equations, solve_positive
 
 
 class _KELM(KernelMachine):
+    _auto_landmarks = 800
+
     def _solve(self, X: Floats, targets: Floats, costs: Floats, groups: Ints) -> None:
         problem = self._problem(X)
         level = costs @ targets / costs.sum() if problem.standardized else np.zeros(targets.shape[1])
@@ -23,7 +25,8 @@ class _KELM(KernelMachine):
             weights = solve_positive(matrix, wanted)
             residuals = weights.sum(axis=0) / problem.C
         else:
-            landmarks = choose_landmarks(problem.points, groups, problem.landmarks, problem.gamma, self._generator())
+            centres = spread_centres(problem.points, groups, problem.landmarks, self._generator())
+            landmarks = landmarks_at(centres, problem.gamma, problem.sample)
             centres = landmarks.centres
             matrix, right = normal_equations(landmarks, problem.points, wanted, costs)
             weights = solve_positive(matrix + landmarks.kernel / problem.C, right)

@@ -16,7 +16,6 @@ Standardize: TypeAlias = bool | Literal["auto"]
 LandmarkCount: TypeAlias = int | Literal["auto"]
 
 EXACT_ROWS = 4000
-AUTO_LANDMARKS = 800
 MOST_LANDMARKS = 10_000
 
 
@@ -33,6 +32,11 @@ class KernelProblem:
     landmarks: int
     exact: bool
 
+    @property
+    def sample(self) -> Floats:
+        """About 200 of the points."""
+        return self.points[:: -(-len(self.points) // 200)]
+
     def expansion(self, centres: Floats, weights: Floats, bias: Floats) -> KernelExpansion:
         """The fitted model, taking inputs in the user's units."""
         return KernelExpansion(self.offset, self.scale, centres, weights, bias, self.gamma)
@@ -46,6 +50,7 @@ class KernelMachine(Estimator):
     standardize: Standardize
     landmarks: LandmarkCount
     expansion_: KernelExpansion
+    _auto_landmarks: int
 
     def _problem(self, X: Floats) -> KernelProblem:
         if self.standardize not in (True, False, "auto"):
@@ -61,7 +66,7 @@ class KernelMachine(Estimator):
         if not standardized:
             scale = np.ones_like(scale)
         if self.landmarks == "auto":
-            landmarks, exact = AUTO_LANDMARKS, len(X) <= EXACT_ROWS
+            landmarks, exact = self._auto_landmarks, len(X) <= EXACT_ROWS
         else:
             landmarks = require_count("landmarks", self.landmarks, MOST_LANDMARKS)
             exact = len(X) <= landmarks

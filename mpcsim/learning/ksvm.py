@@ -1,5 +1,6 @@
 """The cutter paper's cost-sensitive support vector machine, with a Gaussian kernel."""
 
+import math
 import warnings
 from itertools import combinations
 
@@ -11,10 +12,11 @@ from mpcsim.arrays import Floats, Ints
 from mpcsim.learning.base import Classifier, ClassWeight, Seed
 from mpcsim.learning.inputs import require_count
 from mpcsim.learning.kernel_machine import Gamma, KernelMachine, KernelProblem, LandmarkCount, Standardize
-from mpcsim.learning.landmarks import choose_landmarks
-from mpcsim.learning.smooth_hinge import fit_smooth_hinge
+from mpcsim.learning.landmarks import Landmarks, landmarks_at, spread_centres
+from mpcsim.learning.smooth_hinge import HingeFit, fit_smooth_hinge
 
 _MOST_NEWTON_STEPS = 100
+_ROUGH_SHARE = 0.25  # of the centres
 
 
 class KSVMClassifier(KernelMachine, Classifier):
@@ -22,13 +24,15 @@ class KSVMClassifier(KernelMachine, Classifier):
 
     Given a number for `gamma`, on small data it is scikit-learn's `SVC`. With `gamma="scale"` it first standardises the
     inputs; `standardize` forces that on or off. `landmarks` is the most centres to keep, and libsvm fits up to that
-    many rows. "auto" uses libsvm up to 4,000 rows, and a rounded hinge on 800 centres beyond. `max_iter` bounds each
+    many rows. "auto" uses libsvm up to 4,000 rows, and a rounded hinge on 1,400 centres beyond. `max_iter` bounds each
     solver.
 
     Fitted: `expansion_`, with one output for each pair of classes, `exact_`, `converged_` and `n_iter_`.
 
     >>> KSVMClassifier(C=500, gamma=0.907, class_weight={1: 3}).fit(X, y).predict(X)  # doctest: +SKIP
     """
+
+    _auto_landmarks = 1400
 
     def __init__(
         self,
@@ -87,13 +91,26 @@ class KSVMClassifier(KernelMachine, Classifier):
         return True
 
     def _fit_on_landmarks(self, problem: KernelProblem, labels: Ints, costs: Floats) -> bool:
-        landmarks = choose_landmarks(problem.points, labels, problem.landmarks, problem.gamma, self._generator())
-        most_steps = min(self.max_iter, _MOST_NEWTON_STEPS)
-        fits = []
-        for first, second in self._pairs():
-            rows = (labels == first) | (labels == second)
-            signs = np.where(labels[rows] == second, 1.0, -1.0)
-            fits.append(fit_smooth_hinge(landmarks, problem.points[rows], signs, problem.C * costs[rows], most_steps))
+        """A rough fit finds the support vectors, where an exact fit would have its centres. Most of ours go there."""
+        points, generator, supporting = problem.points, self._generator(), np.zeros(len(labels), bool)
+        duels = [(np.flatnonzero((labels == first) | (labels == second)), second) for first, second in self._pairs()]
+
+        def fit_duels(landmarks: Landmarks) -> list[HingeFit]:
+            most_steps = min(self.max_iter, _MOST_NEWTON_STEPS)
+            return [
+                fit_smooth_hinge(
+                    landmarks, points[at], 2.0 * (labels[at] == second) - 1, problem.C * costs[at], most_steps
+                )
+                for at, second in duels
+            ]
+
+        centres = spread_centres(points, labels, math.ceil(_ROUGH_SHARE * problem.landmarks), generator)
+        for (rows, _), fit in zip(duels, fit_duels(landmarks_at(centres, problem.gamma)), strict=True):
+            supporting[rows] |= fit.slack > 0
+        if supporting.any() and (left := problem.landmarks - len(centres)):
+            centres = np.vstack([centres, spread_centres(points[supporting], labels[supporting], left, generator)])
+        landmarks = landmarks_at(centres, problem.gamma, problem.sample)
+        fits = fit_duels(landmarks)
         weights = np.column_stack([fit.weights for fit in fits])
         self.expansion_ = problem.expansion(landmarks.centres, weights[:-1], weights[-1])
         self.n_iter_ = max(fit.steps for fit in fits)

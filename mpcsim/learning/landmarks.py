@@ -32,20 +32,22 @@ class Landmarks:
         return gaussian_kernel(points, self.centres, self.gamma)
 
 
-def choose_landmarks(
-    points: Floats, groups: Ints, most: int, gamma: float, generator: np.random.Generator
-) -> Landmarks:
+def spread_centres(points: Floats, groups: Ints, most: int, generator: np.random.Generator) -> Floats:
     """At most `most` centres. Groups share them by the square root of their size, so that a rare class is not lost."""
     sizes = np.bincount(groups)
     shares = np.cumsum(np.sqrt(sizes))
     counts = np.diff(np.rint(most * shares / shares[-1]).astype(int), prepend=0)
-    centres = np.vstack([_cluster(points[groups == g], count, generator) for g, count in enumerate(counts) if count])
+    return np.vstack([_cluster(points[groups == g], count, generator) for g, count in enumerate(counts) if count])
+
+
+def landmarks_at(centres: Floats, gamma: float, sample: Floats | None = None) -> Landmarks:
+    """Those of the centres that add something. Warns if they span little of the kernel at a `sample` of the rows."""
     kernel = gaussian_kernel(centres, centres, gamma)
     factor, order, rank, _ = dpstrf(kernel, tol=_REDUNDANT, lower=True)
     kept = order[:rank] - 1
     landmarks = Landmarks(centres[kept], kernel[np.ix_(kept, kept)], gamma)
-
-    sample = points[generator.integers(len(points), size=200)]
+    if sample is None:
+        return landmarks
     spanned = solve_triangular(factor[:rank, :rank], landmarks(sample).T, lower=True, check_finite=False)
     if (coverage := (spanned**2).sum(axis=0).mean()) < _LEAST_COVERAGE:
         warnings.warn(

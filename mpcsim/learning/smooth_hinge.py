@@ -27,9 +27,10 @@ _STRIDE = 8
 
 @dataclass(frozen=True, eq=False)
 class HingeFit:
-    """`weights` is (centres + 1,), with the bias last."""
+    """`weights` is (centres + 1,), with the bias last. `slack` is how far each row falls short of its margin."""
 
     weights: Floats
+    slack: Floats
     steps: int
     converged: bool
 
@@ -83,11 +84,11 @@ def fit_smooth_hinge(landmarks: Landmarks, points: Floats, signs: Floats, costs:
         direction = solve_positive(hessian, descent)
         loss = costs @ (pull * (slack + 0.5 * ROUNDING * (1.0 - pull)))
         if direction @ descent <= _TOLERANCE * (weights @ penalty @ weights + 2.0 * loss):
-            return HingeFit(weights, step, converged=True)
+            return HingeFit(weights, slack, step, converged=True)
         gained, pushed = margins(direction), penalty @ direction
         length = _step_length(float(weights @ pushed), float(direction @ pushed), slack, gained, costs)
         weights, slack = weights + length * direction, slack - length * gained
-    return HingeFit(weights, most_steps, converged=False)
+    return HingeFit(weights, slack, most_steps, converged=False)
 
 
 def _step_length(slope: float, curvature: float, slack: Floats, gained: Floats, costs: Floats) -> float:
