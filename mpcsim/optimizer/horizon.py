@@ -91,7 +91,7 @@ class Optimizer:
         self._results[0] = 0.0  # a solver that gives up writes nothing
         self._call()
         if self._results[0]:
-            self.plan[:] = self._new_plan
+            self.plan[...] = self._new_plan
             return True
         return False
 
