@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
 
 # Compiled code in a subpackage inlines code from these others.
-_INLINES = {"env": ("plant",), "control": ("plant", "env", "learning"), "supervisor": ("plant",)}
+_INLINES = {"env": ("plant",), "control": ("plant", "env", "learning"), "supervisor": ("plant", "control", "learning")}
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]

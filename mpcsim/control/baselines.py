@@ -15,6 +15,8 @@ from mpcsim.plant.constants import constants, layer_table
 from mpcsim.scenario import Scenario
 from mpcsim.settings import Settings
 
+_START_SHARE = 0.8
+
 
 class Empirical(Controller):
     """The speed of Eq. 22 and the force of Eq. 19, for the surveyed layer."""
@@ -80,10 +82,14 @@ class Pi(Constant):
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
-        self._integral_kn = self._command_kn = 0.8 * self.force_kn
+        self._integral_kn = self._command_kn = _START_SHARE * self.force_kn
+        self._since_change_m = 0.0
 
     def act(self, observation: Floats, info: Mapping[str, Any]) -> Floats:
         reading, options = self.panel.read(observation), self.options
+        if reading.since_change_m < self._since_change_m:  # new cutters bite deeper
+            self._integral_kn = self._command_kn = _START_SHARE * self._command_kn
+        self._since_change_m = reading.since_change_m
         error = min(max(1 - reading.torque_knm / self._target_knm, -0.5), 0.5)
         # Anti-windup: hold while the force is not the one asked for, and clamp to what the rig can give.
         following = reading.force_kn > 0.93 * self._command_kn or error < 0

@@ -7,7 +7,6 @@ answer for the level of each output, and the curve's terms only for the response
 
 import numpy as np
 
-from mpcsim.arrays import Floats
 from mpcsim.control import surrogate
 from mpcsim.control.surrogate import OFFSETS, POINT_SIZE, Belief
 from mpcsim.jit import jitable
@@ -15,9 +14,9 @@ from mpcsim.learning import kalman
 
 
 @jitable
-def hold_level(belief: Belief, trade: Floats) -> None:
-    """Fill `trade` (offsets, terms) with the least change of the offsets that undoes each term at the present point."""
-    terms, rows = trade.shape[1], belief.rows
+def hold_level(belief: Belief) -> None:
+    """Work out `belief.trade` at the present point."""
+    trade, rows, terms = belief.trade, belief.rows, belief.trade.shape[1]
     variances = belief.prior[0, terms:]
     a, b, d = 1e-12, 0.0, 1e-12
     for k in range(OFFSETS):
@@ -33,20 +32,20 @@ def hold_level(belief: Belief, trade: Floats) -> None:
 
 
 @jitable
-def at_held_level(belief: Belief, trade: Floats, row: int) -> None:
+def at_held_level(belief: Belief, row: int) -> None:
     """Make a row's gradient with respect to the terms the one that is left when the offsets hold the level."""
-    terms = trade.shape[1]
+    terms = belief.trade.shape[1]
     for i in range(terms):
         for k in range(OFFSETS):
-            belief.rows[row, 1 + i] += belief.rows[row, 1 + terms + k] * trade[k, i]
+            belief.rows[row, 1 + i] += belief.rows[row, 1 + terms + k] * belief.trade[k, i]
 
 
 @jitable
-def credit_probe(belief: Belief, trade: Floats, dither: float) -> None:
+def credit_probe(belief: Belief, dither: float) -> None:
     """At the held point itself, the terms answer only for the slope times the probe's change of log force."""
     for output in (surrogate.PENETRATION, surrogate.TORQUE):
-        at_held_level(belief, trade, surrogate.FORCE_SLOPE + output)
-        for i in range(trade.shape[1]):
+        at_held_level(belief, surrogate.FORCE_SLOPE + output)
+        for i in range(belief.trade.shape[1]):
             belief.rows[output, 1 + i] = dither * belief.rows[surrogate.FORCE_SLOPE + output, 1 + i]
 
 
@@ -67,19 +66,19 @@ def _keep_bends(belief: Belief, terms: int) -> None:
 
 @jitable
 def learn_at_held_level(
-    belief: Belief, trade: Floats, log_penetration: float, log_torque: float, noise_variances: tuple[float, float]
+    belief: Belief, log_penetration: float, log_torque: float, noise_variances: tuple[float, float]
 ) -> None:
-    state, terms = belief.vector[POINT_SIZE:], trade.shape[1]
+    state, terms = belief.vector[POINT_SIZE:], belief.trade.shape[1]
     before = state[:terms].copy()
     surrogate.learn(belief, log_penetration, log_torque, noise_variances)
     _keep_bends(belief, terms)
     for k in range(OFFSETS):
         for i in range(terms):
-            state[terms + k] += trade[k, i] * (state[i] - before[i])
+            state[terms + k] += belief.trade[k, i] * (state[i] - before[i])
 
 
 @jitable
-def slope_spread(belief: Belief, terms: int) -> float:
+def slope_spread(belief: Belief) -> float:
     """How uncertain the terms leave the slope of log penetration against log force."""
-    gradient = belief.rows[surrogate.FORCE_SLOPE, 1 : 1 + terms]
+    gradient = belief.rows[surrogate.FORCE_SLOPE, 1:-OFFSETS]
     return float(np.sqrt(max(kalman.spread(belief.covariance, gradient), 0.0)))

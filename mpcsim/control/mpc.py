@@ -12,13 +12,13 @@ from mpcsim.control import tracking
 from mpcsim.control.base import Controller
 from mpcsim.control.curves import Curve, ElmCurve, PhysicsCurve
 from mpcsim.control.options import MpcOptions
+from mpcsim.control.ramps import learn_from_ramp
 from mpcsim.control.reaming_problem import WEAR_PRICE, ReamingProblem
-from mpcsim.control.surrogate import OFFSETS, STRENGTH, surrogate_for
+from mpcsim.control.surrogate import STRENGTH, surrogate_for
 from mpcsim.env.fleet import Fleet
 from mpcsim.errors import InputError
 from mpcsim.optimizer import Optimizer, Status, Tuning, growing_blocks
 from mpcsim.plant import laws
-from mpcsim.plant.channels import RATE
 from mpcsim.plant.constants import constants, layer_table
 from mpcsim.plant.ground import survey_profile, true_profile
 from mpcsim.scenario import Scenario
@@ -64,7 +64,6 @@ class ElmMpc(Controller):
     def reset(self, seed: int | None = None) -> None:
         self.tracker = tracking.new_tracker(self.c, self.options)
         self.surrogate.reset()
-        self._trade = np.zeros((OFFSETS, self.surrogate.curve.terms))
         self.optimizer.reset()
         self.optimizer.max_move[:] = self.options.max_move
         self.status: Status | None = None
@@ -82,35 +81,20 @@ class ElmMpc(Controller):
 
     def update(self, observation: Floats, info: Mapping[str, Any]) -> None:
         """Learn from the last period, and give the optimizer the present."""
-        optimizer, belief = self.optimizer, self.surrogate.belief
-        observation = np.ascontiguousarray(observation, dtype=np.float32)
+        optimizer, model, tracker, profile = self.optimizer, self.surrogate, self.tracker, self.profile
+        observation = np.ascontiguousarray(observation, np.float32)
         if observation.shape != self.panel.observation_shape:
             raise InputError(f"The observation has shape {observation.shape}. Pass one of mpcsim/Reaming-v0's.")
-        if tracking.sense(self.tracker, self.profile, belief, observation, bool(info.get("supervising", False))):
-            self._learn_from_ramp(info.get("samples", ()))
+        ramping = tracking.sense(tracker, profile, model.arrays, observation, bool(info.get("supervising")))
+        if ramping and "samples" in info:
+            learn_from_ramp(tracker, model, info["samples"])
         if self.status is not Status.SOLVED:
             self._take_safe_setpoint()
-        self.surrogate.linearise()
+        model.linearise()
         tracking.prepare(
-            self.tracker,
-            self.profile,
-            belief,
-            self._trade,
-            observation,
-            optimizer.shared,
-            optimizer.stages,
-            optimizer.bounds,
+            tracker, profile, model.arrays, observation, optimizer.shared, optimizer.stages, optimizer.bounds
         )
         optimizer.shared[WEAR_PRICE] = info.get("wear_price", self.c.cutter_set)
-
-    def _learn_from_ramp(self, samples: Floats) -> None:
-        """The feed's climb after a stop sweeps the curve for free, a few seconds at a time."""
-        surrogate, means, period_point = self.surrogate, np.empty(RATE + 1), self.surrogate.point.copy()
-        for end in range(tracking.RAMP_BLOCK_S, len(samples) + 1, tracking.RAMP_BLOCK_S):
-            if tracking.sense_ramp(self.tracker, surrogate.belief, samples[end - tracking.RAMP_BLOCK_S : end], means):
-                surrogate.linearise()
-                tracking.learn_ramp(self.tracker, self.profile, surrogate.belief, self._trade, means)
-        surrogate.point[:] = period_point
 
     def _take_safe_setpoint(self) -> None:
         """Half speed, and the survey's force, eased until its torque is half the limit. A raise starts there."""

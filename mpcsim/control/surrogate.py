@@ -13,8 +13,9 @@ import numpy as np
 
 from mpcsim.arrays import Floats, Record, Value
 from mpcsim.control.curves import Curve
-from mpcsim.jit import compiled, finite
+from mpcsim.jit import compiled, finite, jitable
 from mpcsim.learning import kalman
+from mpcsim.optimizer.batching import matrix_call
 from mpcsim.optimizer.calls import bind, numpy_on_symbols
 from mpcsim.optimizer.compiling import compile_cached
 
@@ -43,12 +44,18 @@ def predict(curve: Curve, point: Value, weights: Value, offsets: Value) -> Value
 
 @lru_cache(maxsize=16)
 def _linearisation(curve: Curve) -> ca.Function:
-    point, state = ca.SX.sym("point", POINT_SIZE), ca.SX.sym("state", curve.terms + OFFSETS)
+    """The weights are linear in the terms, so one matrix product carries their gradients over."""
+    point, terms, offsets = ca.SX.sym("point", POINT_SIZE), ca.SX.sym("terms", curve.terms), ca.SX.sym("o", OFFSETS)
+    nominal = curve.weights(ca.DM.zeros(curve.terms))
+    directions = ca.vertcat(*((curve.weights(unit) - nominal).T for unit in ca.horzsplit(ca.DM(np.eye(curve.terms)))))
+    weights = ca.SX.sym("weights", nominal.numel())
     with numpy_on_symbols():
-        outputs = predict(curve, point, curve.weights(state[:-OFFSETS]), state[-OFFSETS:])
+        outputs = predict(curve, point, weights, offsets)
     outputs = ca.vertcat(outputs, ca.jacobian(outputs, point[FORCE]))
-    rows = ca.densify(ca.horzcat(outputs, ca.jacobian(outputs, state)))
-    return ca.Function("linearise", [ca.vertcat(point, state)], [ca.vec(rows.T)], {"cse": True})
+    (by_terms,) = matrix_call(lambda by_weights: directions @ by_weights, ca.densify(ca.jacobian(outputs, weights).T))
+    columns = ca.densify(ca.vertcat(outputs.T, by_terms, ca.jacobian(outputs, offsets).T))
+    rows = ca.substitute(ca.vec(columns), weights, curve.weights(terms))
+    return ca.Function("linearise", [ca.vertcat(point, terms, offsets)], [rows], {"cse": True})
 
 
 class Belief(NamedTuple):
@@ -65,6 +72,8 @@ class Belief(NamedTuple):
     """For each output, a running mean of its errors in standard deviations, and the outliers in a row."""
     bends: Floats
     """The curve's `bends`, which learning in closed loop keeps positive."""
+    trade: Floats
+    """(offsets, terms): the least change of the offsets that undoes each term, at the last steady point."""
 
 
 @compiled
@@ -81,6 +90,13 @@ def drift(belief: Belief, advance_m: float, loosening: float) -> None:
     kalman.relax(state.reshape(1, -1), belief.covariance, belief.prior[0], keep)
 
 
+@jitable
+def sharpen(belief: Belief, log_ratio: float) -> None:
+    """New cutters make the face seem weaker by about `log_ratio`."""
+    belief.vector[STRENGTH] -= log_ratio
+    belief.covariance[STRENGTH, STRENGTH] += (log_ratio / 2) ** 2
+
+
 @compiled
 def learn(belief: Belief, log_penetration: float, log_torque: float, noise_variances: tuple[float, float]) -> None:
     """Learn from what was measured at the linearised point. A missing value, or a lone outlier, teaches nothing."""
@@ -89,7 +105,9 @@ def learn(belief: Belief, log_penetration: float, log_torque: float, noise_varia
     for output in (PENETRATION, TORQUE):
         error[0] = (log_torque if output == TORQUE else log_penetration) - belief.rows[output, 0]
         gradient, noise_variance = belief.rows[output, 1:], noise_variances[output]
-        residual = error[0] - np.sum(gradient * change[0])
+        residual = error[0]
+        for i in range(len(state)):
+            residual -= gradient[i] * change[0, i]
         sigmas = residual / math.sqrt(kalman.spread(belief.covariance, gradient) + noise_variance)
         if not finite(sigmas):
             continue
@@ -127,11 +145,12 @@ class Surrogate:
             prior,
             np.zeros((2, 2)),
             np.zeros((0, 1)) if bends is None else bends,
+            np.zeros((OFFSETS, curve.terms)),
         )
         self.__setstate__({"curve": curve, "belief": belief, "compile": compile})
 
     def reset(self) -> None:
-        self.belief.vector[:] = self.belief.rows[:] = self.belief.surprise[:] = 0.0
+        self.belief.vector[:] = self.belief.rows[:] = self.belief.surprise[:] = self.belief.trade[:] = 0.0
         self.belief.covariance[:] = np.diag(self.belief.prior[0])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -140,6 +159,7 @@ class Surrogate:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.curve: Curve = state["curve"]
         self.belief: Belief = Belief(*map(np.array, state["belief"]))
+        self.arrays = tuple(self.belief)  # Numba takes a microsecond to recognise a named tuple
         self.point, self.state = self.belief.vector[:POINT_SIZE], self.belief.vector[POINT_SIZE:]
         self.compile: bool = state["compile"]
         function = compile_cached(_linearisation(self.curve)) if self.compile else _linearisation(self.curve)

@@ -15,7 +15,7 @@ from mpcsim.control.surrogate import Belief
 from mpcsim.env import observation as seen
 from mpcsim.jit import compiled, finite, jitable
 from mpcsim.learning import kalman
-from mpcsim.plant import channels, laws
+from mpcsim.plant import laws
 from mpcsim.plant.constants import as_record
 from mpcsim.plant.cutting import ROUGHNESS_MEMORY
 
@@ -28,11 +28,9 @@ _MODEL_NOISE = 0.004
 _FIRM_SLOPE = 0.13  # probing ends once d(log penetration)/d(log force) is known this well
 _PROBE_PERIODS = 2
 _ROCKS_SHARE = 0.75  # of the apparent strength; blunt cutters and a wrong curve make the rest
+_SPENT_BLUNTNESS = 0.6  # of a set that is taken off
 
-RAMP_BLOCK_S = 6
-_RAMP_S = 120  # after this long without a steady period, the rock may have changed
-_RUBBING_SHARE = 0.5  # of the local operating point's force: the curve further down matters to no plan
-_RAMP_SHARES = (0.3, 0.9)  # of the steady force
+RAMP_S = 120  # after this long without a steady period, the rock may have changed
 
 
 def profile_depths_m(c: SimpleNamespace) -> Floats:
@@ -52,7 +50,7 @@ def new_tracker(c: SimpleNamespace, options: MpcOptions) -> Record:
     t.risk_sigmas, t.probe = NormalDist().inv_cdf(1 - options.risk), options.probe * options.learning
     t.survey_ahead, t.ramps = options.survey_ahead, options.learning and options.correction
     t.correcting, t.unsteady_s, t.steady_force_kn = options.correction, math.inf, 0.0
-    t.dither = t.asked_force = 0.0
+    t.dither = t.asked_force = t.blockiness = t.since_change = 0.0
     t.reamed_m = t.steady_periods = t.periods = t.log_speed = t.log_force = t.rate_m_h = t.dip = 0.0
     return as_record(t)
 
@@ -70,17 +68,22 @@ def _agrees(measured: float, log_expected: float, noise: float, bias: float) -> 
 
 
 @compiled
-def sense(tracker: Record, profile: Floats, belief: Belief, observation: Floats, interrupted: bool) -> bool:
+def sense(tracker: Record, profile: Floats, arrays: Any, observation: Floats, interrupted: bool) -> bool:
     """Follow the drives and the face through the last period, and point the surrogate at it.
 
     Returns True if the period may hold a ramp to learn from.
     """
-    t, o = tracker[0], observation
+    t, o, belief = tracker[0], observation, Belief(*arrays)
     reamed_m = o[seen.PROGRESS] * t.length_m if finite(o[seen.PROGRESS]) else t.reamed_m
     middle_m = (t.reamed_m + reamed_m) / 2 if t.periods else reamed_m
-    t.reamed_m = reamed_m
+    t.reamed_m, t.blockiness = reamed_m, _look_up(profile, reamed_m, BLOCKINESS)
     if o[seen.SIGNAL] > 0:
         surrogate.drift(belief, t.rate_m_h * t.period_s / 3600, _look_up(profile, middle_m, LOOSENING))
+    if o[seen.SIGNAL] > 0 and 0 <= o[seen.SINCE_CHANGE] <= 1:
+        # At the old force, new cutters would bite deep enough to stall the drive.
+        if t.correcting and o[seen.SINCE_CHANGE] < t.since_change:
+            surrogate.sharpen(belief, math.log1p(t.blunting * _SPENT_BLUNTNESS))
+        t.since_change = o[seen.SINCE_CHANGE]
 
     # The setpoints, through the drives' lag, are less noisy than the readings. The readings only confirm them.
     if finite(o[seen.SPEED_SET] + o[seen.FORCE_SET] + o[seen.FORCE_CAP]):
@@ -112,28 +115,11 @@ def sense(tracker: Record, profile: Floats, belief: Belief, observation: Floats,
     t.unsteady_s = 0.0 if t.steady_periods >= 2 else t.unsteady_s + t.period_s
     if interrupted or not o[seen.SINCE_CHANGE] > 0.1 / t.length_m:
         t.unsteady_s = math.inf
-    return bool(t.ramps and not steady and t.unsteady_s <= _RAMP_S + t.period_s)
-
-
-@compiled
-def sense_ramp(tracker: Record, belief: Belief, samples: Floats, means: Floats) -> bool:
-    """Point the surrogate at a few seconds' samples, if they are part of a ramp."""
-    t = tracker[0]
-    for channel in range(len(means)):
-        means[channel] = np.mean(samples[:, channel])
-    share = means[channels.FORCE] / t.steady_force_kn
-    if not (_RAMP_SHARES[0] < share < _RAMP_SHARES[1] and np.all(samples[:, channels.SPEED] > 0)):
-        return False
-    force0 = belief.vector[surrogate.FORCE0] + belief.vector[surrogate.STRENGTH]
-    if math.log(means[channels.FORCE]) < force0 + math.log(_RUBBING_SHARE):
-        return False
-    belief.vector[surrogate.SPEED] = math.log(means[channels.SPEED])
-    belief.vector[surrogate.FORCE] = math.log(means[channels.FORCE])
-    return True
+    return bool(t.ramps and not steady and t.unsteady_s <= RAMP_S + t.period_s)
 
 
 @jitable
-def _readings(t: Record, rate_m_h: float, speed_rpm: float, torque_knm: float, seconds: float, rough: float) -> Any:
+def readings(t: Record, rate_m_h: float, speed_rpm: float, torque_knm: float, seconds: float, rough: float) -> Any:
     """Log penetration, log torque, and their variances, from means over `seconds`."""
     rate_variance, torque_variance = 30 / seconds * t.rate_noise**2, 30 / seconds * t.torque_noise**2
     log_penetration = np.log(rate_m_h / laws.rate_m_h(1.0, speed_rpm)) + rate_variance / 2
@@ -146,59 +132,42 @@ def _readings(t: Record, rate_m_h: float, speed_rpm: float, torque_knm: float, s
 
 
 @jitable
-def _rough_variance(t: Record, profile: Floats, seconds: float) -> float:
+def rough_variance(t: Record, seconds: float) -> float:
     """Of the true torque's mean over `seconds`."""
     independent = max(seconds * (1 - ROUGHNESS_MEMORY) / (1 + ROUGHNESS_MEMORY), 1.0)
-    return float(laws.torque_roughness(t, _look_up(profile, t.reamed_m, BLOCKINESS)) ** 2 / independent)
-
-
-@compiled
-def learn_ramp(tracker: Record, profile: Floats, belief: Belief, trade: Floats, means: Floats) -> None:
-    t, rows = tracker[0], belief.rows
-    rough = _rough_variance(t, profile, RAMP_BLOCK_S)
-    penetration, torque, penetration_variance, torque_variance = _readings(
-        t, means[channels.RATE], means[channels.SPEED], means[channels.TORQUE], RAMP_BLOCK_S, rough
-    )
-    # Here the force is a reading too, and its noise passes through the slopes.
-    force_variance = 30 / RAMP_BLOCK_S * t.force_noise**2 + t.bias**2
-    penetration_variance += force_variance * rows[surrogate.FORCE_SLOPE, 0] ** 2
-    torque_variance += force_variance * rows[surrogate.FORCE_SLOPE + 1, 0] ** 2
-    for output in (surrogate.PENETRATION, surrogate.TORQUE):
-        excitation.at_held_level(belief, trade, output)
-    excitation.learn_at_held_level(belief, trade, penetration, torque, (penetration_variance, torque_variance))
+    return float(laws.torque_roughness(t, t.blockiness) ** 2 / independent)
 
 
 @compiled
 def prepare(
     tracker: Record,
     profile: Floats,
-    belief: Belief,
-    trade: Floats,
+    arrays: Any,
     observation: Floats,
     shared: Floats,
     stages: Floats,
     bounds: Floats,
 ) -> None:
     """Learn from the last period if it was steady, then write the optimizer's view of the periods to come."""
-    t, o = tracker[0], observation
-    blockiness, rough_variance = _look_up(profile, t.reamed_m, BLOCKINESS), _rough_variance(t, profile, t.period_s)
+    t, o, belief = tracker[0], observation, Belief(*arrays)
+    rough = rough_variance(t, t.period_s)
     # The first steady period after a stop still holds the tail of the ramp.
     learning = t.steady_periods >= 2
     if learning or t.periods == 1:
-        excitation.hold_level(belief, trade)
+        excitation.hold_level(belief)
     if t.correcting:
-        excitation.credit_probe(belief, trade, t.dither)
+        excitation.credit_probe(belief, t.dither)
     if learning:
         t.steady_force_kn, speed_rpm = (
             math.exp(belief.vector[surrogate.FORCE]),
             math.exp(belief.vector[surrogate.SPEED]),
         )
         rate_m_h, torque_knm = o[seen.RATE] * t.rate_limit_m_h, o[seen.TORQUE] * t.torque_limit_knm
-        read = _readings(t, rate_m_h, speed_rpm, torque_knm, t.period_s * o[seen.SIGNAL], rough_variance)
-        excitation.learn_at_held_level(belief, trade, read[0], read[1], (read[2], read[3]))
+        read = readings(t, rate_m_h, speed_rpm, torque_knm, t.period_s * o[seen.SIGNAL], rough)
+        excitation.learn_at_held_level(belief, read[0], read[1], (read[2], read[3]))
 
     state, depth_m = belief.vector[surrogate.POINT_SIZE :], t.bottom_m - t.reamed_m
-    shared[problem.DEPTH_M], shared[problem.BLOCKINESS] = depth_m, blockiness
+    shared[problem.DEPTH_M], shared[problem.BLOCKINESS] = depth_m, t.blockiness
     for i in range(len(state)):
         shared[problem.SURROGATE + i] = state[i]
     bounds[1, 0] = math.log(t.speed_limit_rpm)
@@ -206,7 +175,7 @@ def prepare(
     bounds[0, 0], bounds[0, 1] = bounds[1, 0] + math.log(_LEAST_SHARE), bounds[1, 1] + math.log(_LEAST_SHARE)
 
     gradient, step_m = belief.rows[surrogate.TORQUE, 1:], t.rate_m_h * t.period_s / 3600
-    variance = kalman.spread(belief.covariance, gradient) + rough_variance + t.bias**2
+    variance = kalman.spread(belief.covariance, gradient) + rough + t.bias**2
     for i in range(len(state)):
         variance += 2 * step_m * belief.prior[0, i] * belief.prior[1, i] * gradient[i] ** 2
     # Each later stage will be planned again with fresh readings, so it needs no more margin than the first.
@@ -219,7 +188,7 @@ def prepare(
         stages[k, problem.CAI] *= abrasivity
         stages[k, problem.TORQUE_MARGIN] = margin
 
-    doubt = min(max(excitation.slope_spread(belief, trade.shape[1]) / _FIRM_SLOPE - 1, 0.0), 1.0)
+    doubt = min(max(excitation.slope_spread(belief) / _FIRM_SLOPE - 1, 0.0), 1.0)
     dip = t.probe * doubt * (t.periods // _PROBE_PERIODS % 2)
     # What the dip adds to the coming period's log force, through the feed's lag, about its own mean.
     t.dither = t.probe * doubt / 2 - (dip + t.force_left_mean * (t.dip - dip))

@@ -70,6 +70,7 @@ class Reading(NamedTuple):
     depth_m: float
     survey_speed_rpm: float
     survey_force_kn: float
+    since_change_m: float
 
 
 class Panel:
@@ -94,6 +95,7 @@ class Panel:
             c.bottom_m - o[PROGRESS] * c.length_m,
             o[SURVEY + 2] * c.speed_limit_rpm,
             o[SURVEY] * c.force_limit_kn,
+            o[SINCE_CHANGE] * c.length_m,
         )
 
     def action(self, speed_rpm: float, force_kn: float) -> Floats:

@@ -1,4 +1,5 @@
 import pickle
+import shutil
 import subprocess
 import sys
 
@@ -85,6 +86,21 @@ def test_along_an_active_limit_with_mismatch_the_violation_has_no_trend(column):
     assert run.summary["stalls"] == 0
 
 
+@pytest.mark.parametrize("name", ["elm-mpc", "physics-mpc", "pi"])
+@pytest.mark.parametrize("seed", range(3))
+def test_new_cutters_do_not_stall_a_drive_that_ran_at_its_limit(column, name, seed):
+    scenario = column(("basalt", 5), faults=NO_FAULTS, rig={"torque_limit_knm": 150}, wear={"initial_wear": 0.97})
+    options = {"force_kn": 3000, "torque_share": 0.97} if name == "pi" else {"horizon": 3, "probe": 0}
+    env, controller = ReamingEnv(scenario), mpcsim.make_controller(name, scenario, **options)
+    _, observation, info = drive(env, controller, *env.reset(seed=seed), 60)
+    stalls = env.fleet.states["stalls"].item()
+    assert env.fleet.states["torque_knm"] > 0.9 * 150
+    env.change_cutters()
+    drive(env, controller, observation, info, 20)
+    assert env.fleet.states["stalls"] == stalls
+    assert env.fleet.states["torque_knm"] > 0.9 * 150
+
+
 def test_less_risk_means_fewer_periods_over_the_limit(column):
     scenario = column(("basalt", 6), faults=NO_FAULTS, rig={"torque_limit_knm": 150})
     cautious, bold = (ream(scenario, horizon=2, risk=risk).summary["limit_violations"] for risk in (0.001, 0.4))
@@ -152,9 +168,11 @@ def test_bad_readings_leave_the_weights_clean_and_control_recovers(column, bad, 
     assert upset[-1] == pytest.approx(actions()[-1], abs=0.02)
 
 
-def test_failed_solves_fall_back_in_order_and_are_counted(column):
+@pytest.mark.parametrize("compile", [False, True][: 1 + bool(shutil.which("cc"))])
+def test_failed_solves_fall_back_in_order_and_are_counted(column, compile):
     scenario = column(("granite", 5), exact=True)
-    env, controller = ReamingEnv(scenario), mpcsim.make_controller("elm-mpc", scenario, horizon=3, probe=0)
+    env = ReamingEnv(scenario)
+    controller = mpcsim.make_controller("elm-mpc", scenario, horizon=3, probe=0, compile=compile)
     before, observation, info = drive(env, controller, *env.reset(seed=0), 10)
     statuses, actions = [], []
     for price in [np.nan] * 4 + [40_000] * 12:
