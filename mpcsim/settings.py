@@ -158,6 +158,12 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return overrides
 
 
+def owner_of(key: str) -> tuple[str, str]:
+    """Whose setting a key of `--set` or of a study names, and its own name. Without a prefix it is the scenario's."""
+    owner, _, rest = key.partition(".")
+    return (owner, rest) if rest and owner in ("scenario", "controller", "supervisor") else ("scenario", key)
+
+
 def overridden(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of `data` with dotted keys set, as in `rig.motors` or `geology.0.cai`. Tables are merged."""
     result = copy.deepcopy(dict(data))

@@ -7,10 +7,14 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+
+from mpcsim.errors import InputError
+
+_OR_OVERWRITE = "or ask to overwrite (--force; overwrite=True in Python)"
 
 
 @contextmanager
@@ -30,6 +34,27 @@ def free_path(path: Path) -> Path:
     """`path`, or the first of `path-2`, `path-3`... that does not exist."""
     candidates = (path.with_name(f"{path.name}-{n}") if n > 1 else path for n in itertools.count(1))
     return next(candidate for candidate in candidates if not candidate.exists())
+
+
+def check_file(path: Path, overwrite: bool) -> None:
+    """Refuse, before any time is spent, a place where saving would fail or would replace something."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} already exists. Name another file, {_OR_OVERWRITE}.")
+
+
+def check_folder(folder: Path, names: Iterable[str], overwrite: bool) -> None:
+    """The same, for a folder in which these names are to be written."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder.")
+    if (taken := [name for name in names if (folder / name).exists()]) and not overwrite:
+        raise InputError(f"{folder} already holds {taken[0]}. Name another folder, {_OR_OVERWRITE}.")
+
+
+def check_format(path: Path, found: int, latest: int) -> None:
+    if found > latest:
+        raise InputError(f"{path} was saved by a later mpcsim (format {found}). Upgrade mpcsim.")
 
 
 def file_name(text: str) -> str:

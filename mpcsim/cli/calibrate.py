@@ -8,7 +8,6 @@ import typer
 
 from mpcsim.cli import common
 from mpcsim.cli import field_options as field
-from mpcsim.errors import InputError
 
 
 def calibrate(
@@ -27,13 +26,10 @@ def calibrate(
     """Fit a scenario to a log."""
     from mpcsim.scenario import load_scenario
     from mpcsim.settings import parse_assignments
-    from mpcsim.storage import file_name, write_text
+    from mpcsim.storage import check_file, file_name, write_text
 
     path = out or Path(f"{file_name(log.stem)}-calibrated.toml")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a TOML file.")
-    if path.exists() and not force:
-        raise InputError(f"{path} already exists. Name another file (--out), or ask to overwrite (--force).")
+    check_file(path, force)
     base, rows = load_scenario(scenario, geology, parse_assignments(settings or [])), field.read(log, maps)
 
     from mpcsim.field import calibration

@@ -38,16 +38,13 @@ class Overrides(NamedTuple):
 
 
 def split_overrides(assignments: list[str] | None) -> Overrides:
-    """Sort `--set` options by what they belong to. A key with no such prefix is the scenario's."""
-    from mpcsim.settings import parse_assignments
+    """Sort `--set` options by what they belong to."""
+    from mpcsim.settings import owner_of, parse_assignments
 
     overrides = Overrides({}, {}, {})
     for key, value in parse_assignments(assignments or []).items():
-        owner, _, rest = key.partition(".")
-        if owner in Overrides._fields and rest:
-            getattr(overrides, owner)[rest] = value
-        else:
-            overrides.scenario[key] = value
+        owner, name = owner_of(key)
+        getattr(overrides, owner)[name] = value
     return overrides
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mpcsim.cli import common
-from mpcsim.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,13 +41,10 @@ def notes(lines: Iterable[str]) -> None:
 
 def claim_folder(out: Path | None, name: str, files: Iterable[str], force: bool) -> Path:
     """The folder to save in. One where saving would replace something is refused before any time is spent."""
-    from mpcsim.storage import file_name, free_path
+    from mpcsim.storage import check_folder, file_name, free_path
 
     folder = out or free_path(Path("runs") / file_name(name))
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder.")
-    if (taken := [file for file in files if (folder / file).exists()]) and not force:
-        raise InputError(f"{folder} already holds {taken[0]}. Name another folder, or ask to overwrite (--force).")
+    check_folder(folder, files, force)
     return folder
 
 

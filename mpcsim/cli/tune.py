@@ -30,11 +30,11 @@ def tune(
     import tomli_w
 
     from mpcsim.scenario import load_scenario
-    from mpcsim.storage import write_text
+    from mpcsim.storage import check_file, write_text
     from mpcsim.study import tuning
 
-    if out is not None and out.exists() and not force:
-        raise InputError(f"{out} exists. Name another file, or ask to overwrite (--force).")
+    if out is not None:
+        check_file(out, force)
     overrides = common.split_overrides(settings)
     raise_ = load_scenario(scenario, geology, overrides.scenario, maps or ())
     with common.progress_bar("Tuning", trials, "trials") as show:

@@ -9,7 +9,7 @@ import tomli_w
 
 from mpcsim.errors import InputError
 from mpcsim.rl.policy import Policy, write_policies
-from mpcsim.storage import write_text
+from mpcsim.storage import check_file, write_text
 from mpcsim.tables import write_csv
 
 
@@ -18,12 +18,10 @@ def _beside(path: Path) -> tuple[Path, Path]:
 
 
 def check_free(path: Path, overwrite: bool) -> None:
-    """Refuse, before any time is spent, a place where saving would fail or would replace something."""
     if path.suffix != ".toml":
         raise InputError(f"{path}: a controller's file ends in .toml. Name one that does.")
     for file in (path, *_beside(path)):
-        if file.is_dir() or (file.exists() and not overwrite):
-            raise InputError(f"{file} already exists. Name another file, or ask to overwrite (--force).")
+        check_file(file, overwrite)
     path.parent.mkdir(parents=True, exist_ok=True)
 
 

@@ -1,29 +1,23 @@
 """A trained policy as plain arrays, and the file that it is kept in: arrays and JSON, never a pickle."""
 
-import json
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import ValidationError
 
+from mpcsim.archives import read_archive, write_archive
 from mpcsim.arrays import Floats, Value
 from mpcsim.env.observation import OBSERVATION_FIELDS
 from mpcsim.errors import InputError
 from mpcsim.scenario import Scenario
 from mpcsim.settings import Settings
-from mpcsim.storage import atomic
 
 FORMAT = 1
 
 # All that a policy may see. The last two are the base controller's action, under a residual policy.
 BASE_FIELDS = ("base_speed", "base_force")
 INPUT_FIELDS = (*OBSERVATION_FIELDS, "wear_price", "supervising", *BASE_FIELDS)
-
-_DAMAGE = (OSError, EOFError, LookupError, TypeError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
 
 def policy_inputs(scenario: Scenario, observation: Floats, info: Mapping[str, Any], base_action: Value = 0.0) -> Floats:
@@ -79,34 +73,21 @@ class Policy:
 def write_policies(path: Path, policies: Sequence[Policy], training: Mapping[str, Any]) -> None:
     """One policy for each training seed, and a record of how they were trained."""
     about = {"format": FORMAT, "layouts": [policy.layout.to_dict() for policy in policies], "training": training}
-    arrays = {
-        f"{seed}.{name}": array if name in ("mean", "spread") else array.astype(np.float32)
-        for seed, policy in enumerate(policies)
-        for name, array in policy.arrays.items()
+    parts = {
+        str(seed): {name: a if name in ("mean", "spread") else a.astype(np.float32) for name, a in each.arrays.items()}
+        for seed, each in enumerate(policies)
     }
-    with atomic(path) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, about=json.dumps(about), **arrays)
+    write_archive(path, about, parts)
 
 
 def read_policy(path: Path, train_seed: int = 0) -> Policy:
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-            about, prefix = json.loads(stored["about"].item()), f"{train_seed}."
-            if about["format"] > FORMAT:
-                raise InputError(f"{path} was saved by a later mpcsim (format {about['format']}). Upgrade mpcsim.")
-            if train_seed >= (count := len(about["layouts"])):
-                raise InputError(f"{path} holds {count} training seed(s). Set train_seed to at most {count - 1}.")
-            arrays = {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
-        policy = Policy(Layout.model_validate(about["layouts"][train_seed]), arrays)
+    if_missing = "Keep it beside its TOML file; `mpcsim show ppo --full` locates the shipped ones."
+    if_damaged = "is not a policy. Make one with `mpcsim train` or mpcsim.save_policy."
+    with read_archive(path, FORMAT, if_missing, if_damaged) as (about, parts):
+        if train_seed >= (count := len(about["layouts"])):
+            raise InputError(f"{path} holds {count} training seed(s). Set train_seed to at most {count - 1}.")
+        policy = Policy(Layout.model_validate(about["layouts"][train_seed]), parts[str(train_seed)])
         action = policy.predict(np.zeros(len(INPUT_FIELDS)))
-        if action.shape == (2,) and all(np.isfinite(array).all() for array in arrays.values()):
-            return policy
-    except FileNotFoundError:
-        raise InputError(
-            f"{path}: no such file. Keep it beside its TOML file; `mpcsim show ppo --full` locates the shipped ones."
-        ) from None
-    except InputError:
-        raise
-    except (*_DAMAGE, ValidationError):
-        pass
-    raise InputError(f"{path} is damaged, or is not a policy. Make one with `mpcsim train` or mpcsim.save_policy.")
+        if action.shape != (2,) or not all(np.isfinite(array).all() for array in policy.arrays.values()):
+            raise ValueError(path)
+    return policy

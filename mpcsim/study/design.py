@@ -13,7 +13,7 @@ from mpcsim.control.loading import controller_class, define_controller
 from mpcsim.definitions import Definition
 from mpcsim.errors import InputError, suggestion
 from mpcsim.scenario import Scenario, load_scenario
-from mpcsim.settings import PresetKind, locate, presets, read_toml
+from mpcsim.settings import PresetKind, locate, owner_of, presets, read_toml
 from mpcsim.study.declaration import MAX_RUNS, Declaration, Entry
 from mpcsim.supervisor.loading import KINDS, define_supervisor
 
@@ -69,7 +69,7 @@ def load_design(study: StudyLike, quick: bool = False) -> Design:
 class _Resolver:
     def __init__(self, declaration: Declaration, folder: Path) -> None:
         self._declaration, self._folder = declaration, folder
-        self._unused = {key for key in (*declaration.set, *declaration.sweep) if _owner(key)[0] != "scenario"}
+        self._unused = {key for key in (*declaration.set, *declaration.sweep) if owner_of(key)[0] != "scenario"}
         self._offered: set[str] = set()
 
     def cells(self, seeds: int) -> list[Cell]:
@@ -84,7 +84,7 @@ class _Resolver:
                 labels |= scenario.swept | controller.swept | supervisor.swept
                 cells.append(Cell(scenario.value, controller.value, supervisor.value, labels))
         for key in sorted(self._unused):
-            raise InputError(f"no {_owner(key)[0]} here has the setting {key!r}. {suggestion(key, self._offered)}")
+            raise InputError(f"no {owner_of(key)[0]} here has the setting {key!r}. {suggestion(key, self._offered)}")
         names = {cell.labels["controller"] for cell in cells}
         if declared.baseline is not None and declared.baseline not in names:
             raise InputError(
@@ -125,7 +125,7 @@ class _Resolver:
         self._offered |= {f"{role}.{name}" for name in known or ()}
 
         def shared(table: dict[str, Any]) -> dict[str, Any]:
-            mine = {key: name for key in table for owner, name in [_owner(key)] if owner == role}
+            mine = {key: name for key in table for owner, name in [owner_of(key)] if owner == role}
             mine = {key: name for key, name in mine.items() if known is None or name in known}
             self._unused -= set(mine)
             return {name: table[key] for key, name in mine.items() if name not in entry.set}
@@ -146,12 +146,6 @@ class _Resolver:
 
     def _with_files(self, settings: dict[str, Any]) -> dict[str, Any]:
         return {key: str(self._folder / str(v)) if key.endswith("_file") else v for key, v in settings.items()}
-
-
-def _owner(key: str) -> tuple[str, str]:
-    """Whose setting a key names, as with `--set`."""
-    owner, _, rest = key.partition(".")
-    return (owner, rest) if rest and owner in ("scenario", "controller", "supervisor") else ("scenario", key)
 
 
 def _setting_names(role: PresetKind, definition: Definition) -> set[str]:

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from mpcsim.errors import InputError
-from mpcsim.storage import atomic, free_path, write_text
+from mpcsim.storage import atomic, check_folder, check_format, free_path, write_text
 from mpcsim.tables import write_csv
 
 FORMAT = 1
@@ -33,11 +33,7 @@ class StudyResults:
 
 def claim_folder(folder: Path, overwrite: bool) -> None:
     """Refuse a folder whose files a study would replace, unless a study made them."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder.")
-    taken = [name for name in (*_FILES, "report.html", "statistics.csv", "figures") if (folder / name).exists()]
-    if taken and not overwrite and not (folder / STORE).is_dir():
-        raise InputError(f"{folder} already holds {taken[0]}. Name another folder, or ask to overwrite (--force).")
+    check_folder(folder, (*_FILES, "report.html", "statistics.csv", "figures"), overwrite or (folder / STORE).is_dir())
     (folder / STORE).mkdir(parents=True, exist_ok=True)
 
 
@@ -72,8 +68,7 @@ def load_study(folder: str | Path) -> StudyResults:
         raise InputError(f"{folder} holds no {INDEX}. Check the path; if the study was stopped, run it again.")
     try:
         about, tables = json.loads((folder / INDEX).read_text(encoding="utf-8")), []
-        if about.pop("format") > FORMAT:
-            raise InputError(f"{folder} was saved by a later mpcsim. Upgrade mpcsim.")
+        check_format(folder, about.pop("format"), FORMAT)
         for reading in (f"{name}.parquet" for name in _TABLES):
             tables.append(pl.read_parquet((folder / reading).read_bytes()))
     except InputError:

@@ -13,6 +13,7 @@ from mpcsim.definitions import Definition, read_definition
 from mpcsim.errors import InputError
 from mpcsim.scenario import load_scenario
 from mpcsim.settings import PresetKind
+from mpcsim.storage import check_folder, check_format
 from mpcsim.study.run import Run
 from mpcsim.tables import write_csv
 
@@ -24,12 +25,7 @@ _FILES = (INDEX, *_READ_BACK, "events.csv")
 
 
 def check_run_folder(folder: Path, overwrite: bool = False) -> None:
-    """Refuse, before any time is spent, a folder where saving would fail or would replace something."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder.")
-    taken = [name for name in (*_FILES, "run.png", "report.html") if (folder / name).exists()]
-    if taken and not overwrite:
-        raise InputError(f"{folder} already holds {taken[0]}. Name another folder, or ask to overwrite (--force).")
+    check_folder(folder, (*_FILES, "run.png", "report.html"), overwrite)
 
 
 def save_run(run: Run, folder: str | Path, overwrite: bool = False) -> None:
@@ -78,8 +74,7 @@ def load_run(folder: str | Path) -> Run:
     reading = INDEX
     try:
         index = json.loads((folder / INDEX).read_text(encoding="utf-8"))
-        if index["format"] > FORMAT:
-            raise InputError(f"{folder} was saved by a later mpcsim (format {index['format']}). Upgrade mpcsim.")
+        check_format(folder, index["format"], FORMAT)
         stored = index["seed"], dict(index["summary"])
         names, version, digests = [index[role] for role in _ROLES], index["version"], index["digests"]
         for reading in _READ_BACK:

@@ -1,17 +1,13 @@
-"""Trained monitors, and the file that they are kept in: arrays and JSON, never a pickle."""
+"""Trained monitors, and the file that they are kept in."""
 
-import json
-import zipfile
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from mpcsim.archives import read_archive, write_archive
 from mpcsim.arrays import Floats
-from mpcsim.errors import InputError
 from mpcsim.learning.expansion import KernelExpansion
-from mpcsim.storage import atomic
 from mpcsim.supervisor.bounce import FAULT_FEATURE_NAMES
 from mpcsim.supervisor.scaling import TukeyScaler
 from mpcsim.supervisor.wear import MONITOR_FEATURE_NAMES
@@ -49,42 +45,22 @@ class Monitors(NamedTuple):
     cutter: Monitor | None
 
     def save(self, path: Path) -> None:
-        about: dict[str, object] = {"format": FORMAT}
-        arrays: dict[str, Floats] = {}
-        for role, monitor in self._asdict().items():
-            if monitor is not None:
-                about[role] = {"features": monitor.names, "threshold": monitor.threshold}
-                parts = monitor.model.to_arrays() | {"low": monitor.scaler.low, "high": monitor.scaler.high}
-                arrays |= {f"{role}.{name}": array for name, array in parts.items()}
-        with atomic(path) as draft, draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, about=json.dumps(about), **arrays)
+        present = {role: each for role, each in self._asdict().items() if each is not None}
+        about = {role: {"features": each.names, "threshold": each.threshold} for role, each in present.items()}
+        parts = {role: each.model.to_arrays() | vars(each.scaler) for role, each in present.items()}
+        write_archive(path, {"format": FORMAT, **about}, parts)
 
     @classmethod
     def load(cls, path: Path) -> "Monitors":
-        try:
-            with np.load(path, allow_pickle=False) as arrays:
-                about = json.loads(arrays["about"].item())
-                if about["format"] > FORMAT:
-                    raise InputError(f"{path} was saved by a later mpcsim (format {about['format']}). Upgrade mpcsim.")
-                found: dict[str, Monitor | None] = dict.fromkeys(_OFFERED)
-                for role in _OFFERED.keys() & about.keys():
-                    parts = {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{role}.")}
-                    scaler, model = TukeyScaler(parts["low"], parts["high"]), KernelExpansion.from_arrays(parts)
-                    names, threshold = tuple(about[role]["features"]), about[role]["threshold"]
-                    found[role] = Monitor(_OFFERED[role], names, scaler, model, threshold)
-        except FileNotFoundError:
-            raise InputError(f"{path}: no such file. Check the path.") from None
-        except InputError:
-            raise
-        except (
-            OSError,
-            EOFError,
-            KeyError,
-            TypeError,
-            ValueError,
-            NotImplementedError,
-            zipfile.BadZipFile,
-            zlib.error,
+        found: dict[str, Monitor | None] = dict.fromkeys(_OFFERED)
+        with read_archive(path, FORMAT, "Check the path.", "does not hold monitors. Train them again.") as (
+            about,
+            parts,
         ):
-            raise InputError(f"{path} is damaged, or does not hold monitors. Train them again.") from None
+            for role in _OFFERED.keys() & about.keys():
+                scaler = TukeyScaler(parts[role]["low"], parts[role]["high"])
+                names, model = tuple(about[role]["features"]), KernelExpansion.from_arrays(parts[role])
+                found[role] = Monitor(_OFFERED[role], names, scaler, model, about[role]["threshold"])
+            if not any(found.values()):
+                raise KeyError(about)
         return cls(**found)
