@@ -15,6 +15,7 @@ def calibrate(
     maps: field.MapOption = None,
     scenario: field.ScenarioOption = "layered",
     geology: common.GeologyOption = None,
+    geology_map: field.GeologyMapOption = None,
     settings: common.SetOption = None,
     pull: field.PullOption = False,
     wear: Annotated[float | None, typer.Option(help="Mean wear over the log: 0 new, 1 spent. 0.5 if unknown.")] = None,
@@ -30,7 +31,8 @@ def calibrate(
 
     path = out or Path(f"{file_name(log.stem)}-calibrated.toml")
     check_file(path, force)
-    base, rows = load_scenario(scenario, geology, parse_assignments(settings or [])), field.read(log, maps)
+    base = load_scenario(scenario, geology, parse_assignments(settings or []), geology_map or ())
+    rows = field.read(log, maps)
 
     from mpcsim.field import calibration
     from mpcsim.report.field_text import calibration_text, calibration_toml

@@ -19,6 +19,7 @@ MapOption = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="NAME=COLUMN[:UNIT]", help="Name a column, as in force=Thrust:kN, or a TOML file."),
 ]
+GeologyMapOption = Annotated[list[str] | None, typer.Option(help="The same as --map, for the borehole table.")]
 ScenarioOption = Annotated[str, typer.Option(help="The rig and its survey: a scenario's name or TOML file.")]
 PullOption = Annotated[bool, typer.Option("--pull", help="The logged force includes the weight of string and head.")]
 FolderOption = Annotated[Path | None, typer.Option(help="The folder to save in. By default a new one under runs/.")]

@@ -17,6 +17,7 @@ def monitor(
     maps: field.MapOption = None,
     scenario: field.ScenarioOption = "layered",
     geology: common.GeologyOption = None,
+    geology_map: field.GeologyMapOption = None,
     settings: common.SetOption = None,
     pull: field.PullOption = False,
     events: Annotated[Path | None, typer.Option(help="A table of your cutter changes and faults, to train on.")] = None,
@@ -32,7 +33,7 @@ def monitor(
 
     files = ["monitor.png", *(f"{name}.csv" for name in _TABLES), _TRAINED]
     folder = field.claim_folder(out, f"monitor-{log.stem}", files, force)
-    rig = load_scenario(scenario, geology, parse_assignments(settings or []))
+    rig = load_scenario(scenario, geology, parse_assignments(settings or []), geology_map or ())
 
     from mpcsim.field import monitoring
     from mpcsim.field.events import read_events

@@ -14,6 +14,7 @@ _TABLES = ("setpoints", "outcomes", "changes", "raises")
 def plan(
     scenario: common.ScenarioArgument = "layered",
     geology: common.GeologyOption = None,
+    maps: common.GeologyMapOption = None,
     controller: common.ControllerOption = "elm-mpc",
     supervisor: common.SupervisorOption = "learned",
     raises: Annotated[int, typer.Option(help="How many raises to simulate.")] = 40,
@@ -27,7 +28,7 @@ def plan(
     from mpcsim.scenario import load_scenario
 
     overrides = common.split_overrides(settings)
-    raise_ = load_scenario(scenario, geology, overrides.scenario)
+    raise_ = load_scenario(scenario, geology, overrides.scenario, maps or ())
     folder = field.claim_folder(out, f"plan-{raise_.name}", ["plan.png", *(f"{name}.csv" for name in _TABLES)], force)
 
     from mpcsim.control.loading import define_controller

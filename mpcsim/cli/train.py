@@ -15,6 +15,7 @@ def train(
     algorithm: Annotated[str, typer.Argument(help="ppo or sac.")],
     scenarios: Annotated[list[str] | None, typer.Argument(help="Names or TOML files. By default, layered.")] = None,
     geology: common.GeologyOption = None,
+    maps: common.GeologyMapOption = None,
     supervisor: common.SupervisorOption = "learned",
     steps: Annotated[int | None, typer.Option(help="Control periods to learn from, for each seed.")] = None,
     seeds: Annotated[int, typer.Option(help="Train this many times. The best on tuning seeds is used.")] = 1,
@@ -36,7 +37,7 @@ def train(
     own = {key.removeprefix("train."): value for key, value in overrides.scenario.items() if key.startswith("train.")}
     changes = {key: value for key, value in overrides.scenario.items() if not key.startswith("train.")}
     options = training.training_options(algorithm, own | ({} if steps is None else {"steps": steps}))
-    raises = [load_scenario(name, geology, changes) for name in scenarios or ["layered"]]
+    raises = [load_scenario(name, geology, changes, maps or ()) for name in scenarios or ["layered"]]
 
     interrupted = False
     try:

@@ -10,6 +10,7 @@ from pydantic import Field
 from mpcsim.arrays import Floats
 from mpcsim.control.base import Controller
 from mpcsim.control.steady import best_setpoints
+from mpcsim.errors import InputError
 from mpcsim.plant import laws
 from mpcsim.plant.constants import constants, layer_table
 from mpcsim.scenario import Scenario
@@ -32,7 +33,7 @@ class ConstantOptions(Settings):
     speed_rpm: float | None = Field(None, ge=0)
     """By default, the mean of the best speeds for the surveyed layers."""
     force_kn: float | None = Field(None, ge=0)
-    """By default, a little under the least of the best forces."""
+    """By default, a little under the least of the best forces. The rig's relief valve may give less."""
 
 
 class Constant(Controller):
@@ -51,6 +52,11 @@ class Constant(Controller):
                 self.speed_rpm = float(np.average(best.speed_rpm[0], weights=layers["to_m"] - layers["from_m"]))
             if self.options.force_kn is None:
                 self.force_kn = 0.95 * float(best.force_kn.min())
+        if self.speed_rpm > self.panel.speed_limit_rpm * (1 + 1e-9):
+            raise InputError(
+                f"speed_rpm is {self.speed_rpm:g}, and the rig's top speed is {self.panel.speed_limit_rpm:g}. "
+                "Lower it, or raise rig.speed_limit_rpm."
+            )
         self._action = self.panel.action(self.speed_rpm, self.force_kn)
 
     def act(self, observation: Floats, info: Mapping[str, Any]) -> Floats:

@@ -17,6 +17,7 @@ _COLUMNS = (
         required=True,
     ),
     Column("rock", None, ("rock type", "rock name", "lithology", "litho"), required=True),
+    Column("like", None, ("preset",)),
     Column(
         "ucs_mpa",
         "MPa",

@@ -12,11 +12,12 @@ MAX_DEPTH_M = 20_000
 
 
 class Layer(Settings):
-    """Depths run down from the collar. Properties that are left out come from the rock's preset."""
+    """Depths run down from the collar. Properties that are left out come from the preset of `like` or `rock`."""
 
     from_m: float = Field(ge=0, le=MAX_DEPTH_M)
     to_m: float = Field(ge=0, le=MAX_DEPTH_M)
     rock: str = Field(min_length=1, max_length=200)
+    like: str | None = Field(None, min_length=1, max_length=200)
     ucs_mpa: float = Field(ge=1, le=600)
     bts_mpa: float = Field(ge=0.1, le=60)
     e_gpa: float = Field(ge=0.1, le=200)
@@ -34,15 +35,15 @@ class Layer(Settings):
         if not isinstance(data, dict):
             return data
         missing = [name for name in PROPERTIES if data.get(name) is None]
-        if not missing or not isinstance(data.get("rock"), str):
+        if not missing or not isinstance(named := data.get("like") or data.get("rock"), str):
             return data
-        rock = rock_key(data["rock"])
+        rock = rock_key(named)
         if rock not in ROCKS:
             # Only a slip of the pen: norite is not granite.
             typo = "".join(f"Did you mean {name!r}? " for name in difflib.get_close_matches(rock, ROCKS, 1, 0.8))
             raise ValueError(
-                f"rock {data['rock']!r} has no preset to take {', '.join(missing)} from. "
-                f"{typo}Give those values, or name the preset that it is most like: {', '.join(ROCKS)}."
+                f"rock {named!r} has no preset to take {', '.join(missing)} from. "
+                f"{typo}Give those values, or under `like` the preset that it is most like: {', '.join(ROCKS)}."
             )
         return data | {name: ROCKS[rock][name] for name in missing} | {"from_preset": missing}
 
@@ -54,6 +55,10 @@ class Layer(Settings):
                 "Depths run down from the collar."
             )
         return self
+
+    @property
+    def preset(self) -> str:
+        return rock_key(self.like or self.rock)
 
     @property
     def span(self) -> str:

@@ -35,11 +35,13 @@ def load_scenario(
         path = locate("scenario", scenario)
         source, folder, data = str(scenario), path.parent, {"name": path.stem} | read_toml(path)
 
-    table = None if geology is None else Path(geology)
+    table, own_maps = None if geology is None else Path(geology), data.pop("geology_map", [])
+    if not isinstance(own_maps, list) or not all(isinstance(entry, str) for entry in own_maps):
+        raise InputError(f'{source}: geology_map should be a list of texts, as in ["ucs=Strength:psi"].')
     if table is not None:
         data |= {"name": f"{data['name']} rig, {table.stem}".replace("rig rig,", "rig,")[:200], "description": ""}
     elif isinstance(data.get("geology"), str):
-        table = folder / data["geology"]
+        table, maps = folder / data["geology"], [*beside(folder, own_maps), *maps]
     rows = {} if table is None else _read_layers(table, maps)
     if table is not None:
         data["geology"] = [cells for cells, _ in rows.values()]
@@ -52,6 +54,11 @@ def load_scenario(
         if isinstance(cause, LayerError) and layer == cause.layer:
             raise InputError(f"{table}, row {row} ({layer.span}): {cause.problem}")
     return Scenario.parse(data, source)
+
+
+def beside(folder: Path, maps: Sequence[str]) -> list[str]:
+    """The maps that a file in `folder` lists. An entry that sets nothing names a TOML file beside it."""
+    return [entry if "=" in entry else str(folder / entry) for entry in maps]
 
 
 def tuned_name(scenario: Scenario) -> str:

@@ -11,7 +11,7 @@ from mpcsim.errors import InputError
 from mpcsim.scenario import sections
 from mpcsim.scenario.equations import OperatingPoint, operating_point, usual_cutters
 from mpcsim.scenario.layer import Layer
-from mpcsim.scenario.rocks import PROPERTIES, ROCKS, rock_key
+from mpcsim.scenario.rocks import PROPERTIES, ROCKS
 from mpcsim.settings import Settings, overridden
 
 GRAVITY_M_S2 = 9.81
@@ -140,7 +140,7 @@ class Scenario(Settings):
         """The settings, less what the rock presets filled in, so that a layer given another rock takes that one's."""
         data = self.to_dict()
         for row, layer in zip(data["geology"], self.geology, strict=True):
-            preset = ROCKS.get(rock_key(layer.rock), {})
+            preset = ROCKS.get(layer.preset, {})
             for name in row.pop("from_preset"):
                 if row[name] == preset.get(name):
                     del row[name]
@@ -155,7 +155,7 @@ class Scenario(Settings):
         rocks: dict[tuple[str, ...], list[str]] = {}
         for layer in self.geology:
             if layer.from_preset:
-                rocks.setdefault(layer.from_preset, []).append(rock_key(layer.rock))
+                rocks.setdefault(layer.from_preset, []).append(layer.preset)
         return [
             f"{', '.join(names)} of {len(layers)} layer{'s' * (len(layers) > 1)} came from the presets "
             f"for {', '.join(dict.fromkeys(layers))}."

@@ -186,13 +186,13 @@ class Ground(Settings):
 
 class Sensors(Settings):
     speed_noise: float = Field(0.005, ge=0, le=0.3)
-    """Each noise is the relative error of a 30 s mean; single samples are √30 times as noisy."""
+    """Relative error of the speed's 30 s mean. Single samples of each sensor are √30 times as noisy."""
     force_noise: float = Field(0.01, ge=0, le=0.3)
-    """As above."""
+    """Relative error of the force's 30 s mean."""
     torque_noise: float = Field(0.02, ge=0, le=0.3)
-    """As above; also each motor's current."""
+    """Relative error of the 30 s means of the torque and of each motor's current."""
     rate_noise: float = Field(0.08, ge=0, le=0.5)
-    """As above."""
+    """Relative error of the advance rate's 30 s mean."""
     bias: float = Field(0.005, ge=0, le=0.2)
     """Spread of each sensor's gain, fixed for a raise."""
     position_step_m: float = Field(0.01, ge=1e-4, le=0.1)
@@ -206,7 +206,7 @@ class Sensors(Settings):
     spikes_per_h: float = Field(0, ge=0, le=120)
     """Single samples of one channel that read `spike_ratio` times too high."""
     spike_ratio: float = Field(10, ge=1, le=1000)
-    """As above."""
+    """A spike's reading over the true value."""
 
 
 class Prices(Settings):

@@ -49,6 +49,8 @@ class Entry(Changes):
 class ScenarioEntry(Entry):
     geology: str | None = None
     """A borehole table in place of its layers."""
+    geology_map: tuple[str, ...] = ()
+    """As `--map`, for that table."""
 
 
 class Declaration(Changes):

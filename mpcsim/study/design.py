@@ -13,6 +13,7 @@ from mpcsim.control.loading import controller_class, define_controller
 from mpcsim.definitions import Definition
 from mpcsim.errors import InputError, suggestion
 from mpcsim.scenario import Scenario, load_scenario
+from mpcsim.scenario.loading import beside
 from mpcsim.settings import PresetKind, locate, owner_of, presets, read_toml
 from mpcsim.study.declaration import MAX_RUNS, Declaration, Entry
 from mpcsim.supervisor.loading import KINDS, define_supervisor
@@ -96,7 +97,9 @@ class _Resolver:
         variants = []
         for entry in self._declaration.scenarios:
             geology = None if entry.geology is None else self._folder / entry.geology
-            base = load_scenario(self._place("scenario", entry.use), geology)
+            base = load_scenario(
+                self._place("scenario", entry.use), geology, maps=beside(self._folder, entry.geology_map)
+            )
             for suffix, changes, swept in self._combinations("scenario", entry, None):
                 try:
                     scenario = base.changed(changes) if changes else base

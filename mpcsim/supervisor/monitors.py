@@ -53,7 +53,8 @@ class Monitors(NamedTuple):
     @classmethod
     def load(cls, path: Path) -> "Monitors":
         found: dict[str, Monitor | None] = dict.fromkeys(_OFFERED)
-        with read_archive(path, FORMAT, "Check the path.", "does not hold monitors. Train them again.") as (
+        if_damaged = "does not hold monitors. Train them again."
+        with read_archive(path, FORMAT, "Check the path.", if_damaged) as (
             about,
             parts,
         ):

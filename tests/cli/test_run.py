@@ -129,3 +129,30 @@ def test_ctrl_c_saves_what_was_simulated(tmp_path):
 def test_the_example_controller_can_be_printed_and_used(cli, tmp_path):
     (tmp_path / "mine.py").write_text(cli("show", "example")[1], encoding="utf-8")
     assert cli("run", *SHORT, "--controller", "mine.py:TorqueFollower")[0] == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["run", "--geology", "hole.csv", "--map", "map.toml"],
+        ["plan", "--geology", "hole.csv", "--map", "map.toml"],
+        ["tune", "--geology", "hole.csv", "--map", "map.toml"],
+        ["train", "ppo", "--geology", "hole.csv", "--map", "map.toml"],
+        ["calibrate", "log.csv", "--geology", "hole.csv", "--geology-map", "map.toml"],
+        ["monitor", "log.csv", "--geology", "hole.csv", "--geology-map", "map.toml"],
+        ["run", "site/rig.toml"],
+        ["study", "site/study.toml"],
+    ],
+    ids=" ".join,
+)
+def test_a_borehole_table_can_be_mapped_wherever_one_is_taken(cli, tmp_path, command):
+    """The table has a gap, which shows only once its depths have been found and read as feet."""
+    (tmp_path / "site").mkdir()
+    (tmp_path / "hole.csv").write_text("von,bis,rock\n0,10,granite\n20,30,shale\n")
+    (tmp_path / "map.toml").write_text('from = "von:ft"\nto = "bis:ft"')
+    table = 'geology = "../hole.csv"', 'geology_map = ["../map.toml"]'
+    (tmp_path / "site" / "rig.toml").write_text("\n".join(table))
+    entry = f'{{ use = "granite", {", ".join(table)} }}'
+    (tmp_path / "site" / "study.toml").write_text(f'scenarios = [{entry}]\ncontrollers = ["pi"]\nseeds = 1')
+    code, _, errors = cli(*command)
+    assert (code, "Set its from_m to 3.048" in errors) == (2, True)

@@ -26,3 +26,9 @@ def test_pi_holds_its_torque_and_does_not_wind_up_at_its_ceiling_or_in_stops(col
     assert steady.filter(pl.col("depth_m").is_between(5, 7))["force_set_kn"].min() == pytest.approx(2200)
     assert steady.filter(pl.col("depth_m") < 3)["torque_knm"].to_numpy() == pytest.approx(0.7 * 225, rel=0.02)
     assert run.summary["stalls"] == 0
+
+
+@pytest.mark.parametrize("name", ["constant", "pi"])
+def test_a_speed_that_the_rig_does_not_have_is_refused(name):
+    with pytest.raises(mpcsim.InputError, match="top speed is 8"):
+        mpcsim.make_controller(name, "granite", speed_rpm=9)

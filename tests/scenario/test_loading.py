@@ -34,7 +34,7 @@ def test_the_surveyed_scenario_keeps_nothing_of_the_truth():
         ({"prices.rig_per_h": float("nan")}, r"prices.rig_per_h is nan"),
         ({"geology.0.to_m": 9000}, r"past the limit of 5000 m"),
         ({"geology.0.rock": "granit"}, r"Did you mean 'granite'"),
-        ({"geology.0.rock": "norite"}, r"from\. Give those values, or name the preset"),
+        ({"geology.0.rock": "norite"}, r"from\. Give those values, or under `like` the preset"),
         ({"geology.5.cai": 1}, r"no such table or item"),
         ({"format": 2}, r"format is 2"),
     ],
@@ -83,3 +83,14 @@ def test_unknown_names_and_broken_files_are_explained(tmp_path):
     (tmp_path / "bad.toml").write_text("[rig\n")
     with pytest.raises(mpcsim.InputError, match=r"bad.toml: not valid TOML.*line 1"):
         mpcsim.load_scenario(tmp_path / "bad.toml")
+
+
+def test_a_rock_without_a_preset_borrows_the_one_that_it_is_like(tmp_path):
+    (tmp_path / "hole.csv").write_text("from,to,rock,like,ucs\n0,5,Dolomite,Limestone,110\n5,9,granite,,\n")
+    scenario = mpcsim.load_scenario(geology=tmp_path / "hole.csv")
+    assert [(each.rock, each.ucs_mpa, each.cai) for each in scenario.geology] == [
+        ("Dolomite", 110, 1.0),
+        ("granite", 180, 4.5),
+    ]
+    assert "for limestone" in scenario.filled_in()[0]
+    assert scenario.changed({"geology.0.like": "marble"}).geology[0].cai == 1.2

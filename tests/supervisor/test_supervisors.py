@@ -145,3 +145,8 @@ def test_the_odometer_does_not_run_a_failed_cutter_into_a_wreck(ream, column):
     run = ream(scenario, "odometer", interval_m=1000)
     assert run.summary["finished"]
     assert run.events.filter(event="cutter change")["reason"].to_list() == ["the head is out of balance"]
+
+
+def test_a_policy_does_not_pass_for_monitors():
+    with pytest.raises(mpcsim.InputError, match="does not hold monitors"):
+        mpcsim.make_supervisor(mpcsim.make_controller("ppo").options.policy_file, "granite")
