@@ -16,6 +16,7 @@ from mpcsim.control.steady import best_setpoints
 from mpcsim.jit import compiled, jitable
 from mpcsim.plant import laws
 from mpcsim.plant.constants import as_record
+from mpcsim.supervisor.paces import Paces
 from mpcsim.supervisor.wear import Life
 
 _PRICE_RATIOS = np.array([0.2, 0.4, 0.6, 0.8, 1.0, 1.4, 2.0, 2.8, 4.0, 6.0, 9.0])
@@ -25,17 +26,23 @@ _SUBSTEPS = 6  # between two rungs of the ladder
 
 # A blunt set needs more force, so it wears faster, by this share of `blunting` over its life.
 _HASTENING = 0.85
-# After the outermost cutter fails, its overloaded neighbour lasts about this much more.
-_GRACE = 0.03
 _LEAST_SPREAD = 0.004
 
 # The middles of five equally likely ranges of a normal variable.
 _FUTURES = np.array([-1.28, -0.52, 0.0, 0.52, 1.28])
-# Wear per metre grows with strength and with abrasivity, so it is off by this many times the survey's error.
-_WEAR_ERROR_RATIO = 1.8
 
 # A cost, the price of wear meanwhile, and the node of the change.
 _Choice = tuple[float, float, float]
+
+
+class Outlook(NamedTuple):
+    spread: float
+    """Of the wear still to come, per unit."""
+    reserve_sigmas: float
+    """Kept in hand at a change."""
+    failure_weight: float
+    grace: float
+    """The wear that a head may go on for once a cutter has failed. Past that, a failure costs a trip too."""
 
 
 class Tables(NamedTuple):
@@ -46,8 +53,7 @@ class Tables(NamedTuple):
     """The same for every cost but the cutters'."""
     renewed: Floats
     """The cost of finishing from each node on a new set."""
-    outlook: Floats
-    """The spread of wear still to come, per unit; the sigmas kept in hand at a change; the weight on a failure."""
+    outlook: Outlook
 
 
 class Decision(NamedTuple):
@@ -103,7 +109,7 @@ def _gain(c: Record, wear: float, table_wear: float) -> float:
 @jitable
 def _spread(t: Tables, life: Life, gain: float) -> float:
     """Of the wear, once the set has gained this much more."""
-    return max(math.hypot(life.spread, t.outlook[0] * min(gain, 1.0)), _LEAST_SPREAD)
+    return max(math.hypot(life.spread, t.outlook.spread * min(gain, 1.0)), _LEAST_SPREAD)
 
 
 @jitable
@@ -118,10 +124,10 @@ def _finish(c: Record, t: Tables, here: float, life: Life, pace: float) -> tuple
         rung = step / _SUBSTEPS
         gain, price = _gain(c, life.wear, pace * _at(wears, rung)), _at(t.prices, rung)
         excess, spread = gain - life.left, _spread(t, life, gain)
-        if price < c.cutter_set * (1 - 1e-9) or excess > (-spread if life.damaged else _GRACE + spread):
+        if price < c.cutter_set * (1 - 1e-9) or excess > (-spread if life.damaged else t.outlook.grace + spread):
             continue
-        fails, cascades = _over(excess, spread), _over(excess - _GRACE, spread)
-        risk = t.outlook[2] * (fails * c.per_cutter_failure + cascades * _trip_cost(c, t, last))
+        fails, cascades = _over(excess, spread), _over(excess - t.outlook.grace, spread)
+        risk = t.outlook.failure_weight * (fails * c.per_cutter_failure + cascades * _trip_cost(c, t, last))
         cost = _at(costs, rung) + c.cutter_set * min(gain, 1 - life.wear) + risk
         if cost < best[0]:
             best = (cost, price, 1 - fails)
@@ -142,11 +148,11 @@ def _cheaper(first: _Choice, second: _Choice) -> _Choice:
 
 @compiled
 def _decide(constants: Record, t: Tables, here: float, life: Life, pace: float, gap: float) -> Decision:
-    """Finish, or change at least `gap` nodes on. `pace` is the wear met so far over the tables'."""
+    """Finish, or change at least `gap` nodes on. `pace` is the wear to come over the tables'."""
     c, last = constants[0], len(t.renewed) - 1
     cost, price, chance = _finish(c, t, here, life, pace)
     # Even a set with nothing in hand is given a little, so that the prices can be told apart.
-    usable = max(life.left - t.outlook[1] * _spread(t, life, life.left), 1e-4)
+    usable = max(life.left - t.outlook.reserve_sigmas * _spread(t, life, life.left), 1e-4)
     budget, late, early = _table_wear(c, life.wear, usable) / pace, (cost, price, math.inf), (math.inf, price, math.inf)
     for j in range(len(t.prices)):
         end = max(_reach(t.wear[j], _at(t.wear[j], here) + budget), here + gap)
@@ -165,64 +171,55 @@ def _decide(constants: Record, t: Tables, here: float, life: Life, pace: float, 
 
 
 @compiled
-def _decide_in_doubt(constants: Record, t: Tables, here: float, life: Life, pace: float, doubt: float) -> Decision:
+def _decide_in_doubt(constants: Record, t: Tables, here: float, life: Life, doubt: float) -> Decision:
     """The rock ahead may wear the set faster or slower by the share `doubt`, and the plan will adapt as it finds out.
 
     So the set's life is worth the mean of its prices in those futures: easing off pays only in some of them.
     """
-    likeliest, price, chance = _decide(constants, t, here, life, pace, 0.0), 0.0, 0.0
+    likeliest, price, chance = _decide(constants, t, here, life, 1.0, 0.0), 0.0, 0.0
     if doubt == 0:
         return likeliest
     for future in _FUTURES:
-        other = _decide(constants, t, here, life, pace * math.exp(future * doubt), 0.0) if future else likeliest
+        other = _decide(constants, t, here, life, math.exp(future * doubt), 0.0) if future else likeliest
         price += other.wear_price / len(_FUTURES)
         chance += other.finish_chance / len(_FUTURES)
     return Decision(likeliest.cost, price, likeliest.change_at_m, chance, likeliest.life_m, likeliest.saving)
 
 
-def survey_doubts(c: SimpleNamespace, layers: Record) -> Floats:
-    """At each node, the relative error that the survey leaves in the wear still to come. Layers err independently."""
-    faces_m = c.bottom_m - np.linspace(0, c.length_m, _STRETCHES + 1)[:, None]
-    ahead_m = np.clip(faces_m - layers["from_m"], 1e-9, layers["to_m"] - layers["from_m"])
-    weights = ahead_m * (layers["cai"] + 1) / layers["penetration0_mm"]
-    return np.asarray(_WEAR_ERROR_RATIO * c.survey_error * np.linalg.norm(weights, axis=1) / weights.sum(axis=1))
-
-
 class CutterPlan:
-    """`rock_at` gives the rock at depths: the survey's, with its `doubts`, or for `ideal` the true one."""
+    """`rock_at` gives the rock at depths: the survey's, with its `layers`, or for `ideal` the true one."""
 
     def __init__(
         self,
         c: SimpleNamespace,
         rock_at: Callable[[Floats], Record],
-        outlook: tuple[float, ...],
-        doubts: Floats | None = None,
+        outlook: Outlook,
+        layers: Record | None = None,
     ) -> None:
-        self._doubts = np.zeros(_STRETCHES + 1) if doubts is None else doubts
         self._c, self._record, self._node_m = c, as_record(c), c.length_m / _STRETCHES
         prices = _PRICE_RATIOS * max(c.cutter_set, 0.2 * c.rig_per_h * laws.trip_h(c, c.length_m), 1e-9)
         depths_m = c.bottom_m - self._node_m * (np.arange(_STRETCHES) + 0.5)
         best = best_setpoints(c, rock_at(depths_m), depths_m, prices, _MID_LIFE_BLUNTNESS)
         wear, cost = (np.pad(per_m * self._node_m, ((0, 0), (1, 0))).cumsum(axis=1) for per_m in best[2:])
-        self._tables = Tables(prices, wear, cost, np.zeros(_STRETCHES + 1), np.array(outlook, dtype=float))
+        self._tables = Tables(prices, wear, cost, np.zeros(_STRETCHES + 1), outlook)
         for node in reversed(range(_STRETCHES)):
             new_set = _decide(self._record, self._tables, float(node), Life(0.0, 1.0, 0.0), 1.0, 1.0)
             self._tables.renewed[node] = new_set.cost
+        self._survey = depths_m, layers
         self.reset()
 
     def reset(self) -> None:
-        # Wear so far, as met and as planned. Both start from a share of a life, which steadies their ratio.
-        self._met = self._planned = 0.05 + 3 * self._tables.outlook[0]
+        self._paces = Paces(self._c, *self._survey)
         self._last: tuple[float, float, float] | None = None
 
     def decide(self, reamed_m: float, life: Life) -> Decision:
         here, tables = min(reamed_m / self._node_m, _STRETCHES), self._tables
-        if self._last is not None and life.wear >= self._last[1]:
+        if self._last is not None and life.wear >= self._last[1] and here > self._last[0]:
             before, wear, price = self._last
             row = tables.wear[min(int(tables.prices.searchsorted(price)), len(tables.prices) - 1)]
-            self._planned += _at(row, here) - _at(row, before)
-            self._met += _table_wear(self._c, wear, life.wear - wear)
-        pace, doubt = float(self._met / self._planned), self._doubts.item(int(here))
-        decision = _decide_in_doubt(self._record, tables, float(here), life, pace, doubt)
+            met, planned = _table_wear(self._c, wear, life.wear - wear), _at(row, here) - _at(row, before)
+            self._paces.record(int(before), met, planned, (here - before) * self._node_m)
+        paced, doubt = self._paces.applied(tables.wear, int(here))
+        decision = _decide_in_doubt(self._record, tables._replace(wear=paced), float(here), life, doubt)
         self._last = here, life.wear, decision.wear_price
         return decision

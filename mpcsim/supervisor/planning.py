@@ -20,13 +20,15 @@ from mpcsim.supervisor.base import Call, Supervisor
 from mpcsim.supervisor.bounce import FAULT_FEATURE_NAMES, fault_features
 from mpcsim.supervisor.features import FEATURE_NAMES
 from mpcsim.supervisor.monitors import Monitor, Monitors
-from mpcsim.supervisor.plan import CutterPlan, Decision, survey_doubts
+from mpcsim.supervisor.plan import CutterPlan, Decision, Outlook
 from mpcsim.supervisor.training import SPENT_WEAR, review_window, trained_monitors
-from mpcsim.supervisor.wear import Life, WearWatch, life_left
+from mpcsim.supervisor.wear import MONITOR_FEATURE_NAMES, Life, WearWatch, life_left
 
+_ESTIMATE, _SPREAD, _RIPPLE = map(MONITOR_FEATURE_NAMES.index, ("wear_estimate", "wear_spread", "ripple"))
 _PRICE_GAIN = 0.3  # each review, towards the plan's price: its ladder is coarse
 _REPLAN_LIFE, _WATCHFUL_LIFE = 0.005, 0.03
 _RIPPLE_NOISE = 0.02
+_NEIGHBOURS_LIFE = 0.03  # what the next cutter lasts, overloaded, once the outermost has failed
 _WORTHWHILE = 0.01  # of a set's price, for an early change
 
 
@@ -70,7 +72,9 @@ class Planner(Supervisor):
 def _true_plan(scenario: Scenario, key: int) -> CutterPlan:
     """Kept, because a study meets each raise once with each controller."""
     c = constants(scenario)
-    return CutterPlan(c, partial(true_profile, c, layer_table(scenario), key), (0.01, 1.0, 1.0))
+    return CutterPlan(
+        c, partial(true_profile, c, layer_table(scenario), key), Outlook(0.01, 1.0, 1.0, _NEIGHBOURS_LIFE)
+    )
 
 
 class Ideal(Planner):
@@ -82,6 +86,7 @@ class Ideal(Planner):
         """Show it the raise that the environment has just been reset to."""
         self._fleet, self._index, self._record = fleet, index, as_record(fleet.c)
         self.plan = copy.copy(_true_plan(fleet.scenario, fleet.states["key"].item(index)))
+        self.plan.reset()
 
     def _true_life(self) -> Life:
         if self._fleet is None:
@@ -129,7 +134,7 @@ class Watchful(Supervisor):
 
 
 class LearnedOptions(MonitorOptions):
-    reserve_sigmas: float = Field(1.8, ge=0, le=6)
+    reserve_sigmas: float = Field(1.6, ge=0, le=6)
     """Spreads of the wear estimate to keep in hand at a change."""
     failure_weight: float = Field(1.5, ge=0, le=100)
     """How much more than its cost a failure counts, when the plan weighs finishing on this set."""
@@ -146,13 +151,12 @@ class Learned(Watchful, Planner):
         super().__init__(scenario)
         self.options = o = LearnedOptions.parse(options, "learned")
         self._load_monitors(o)
-        c, self.watch = (
-            constants(scenario),
-            WearWatch(scenario, not set(self.cutter_monitor.names).isdisjoint(FEATURE_NAMES)),
-        )
-        outlook = (math.hypot(0.5 * self.watch.layer_spread, c.cutter_scatter), o.reserve_sigmas, o.failure_weight)
-        layers = layer_table(scenario)
-        self.plan = CutterPlan(c, partial(survey_profile, c, layers), outlook, survey_doubts(c, layers))
+        c, layers = constants(scenario), layer_table(scenario)
+        self.watch = WearWatch(scenario, not set(self.cutter_monitor.names).isdisjoint(FEATURE_NAMES))
+        # No grace: after a failure the estimate is too rough to go on with.
+        spread = math.hypot(0.5 * self.watch.layer_spread, c.cutter_scatter)
+        outlook = Outlook(spread, float(o.reserve_sigmas), float(o.failure_weight), 0.0)
+        self.plan = CutterPlan(c, partial(survey_profile, c, layers), outlook, layers)
 
     def reset(self, observation: Floats, initial_wear: float) -> None:
         super().reset(observation, initial_wear)
@@ -164,24 +168,24 @@ class Learned(Watchful, Planner):
 
     def _review_cutters(self, samples: Floats, steady: bool) -> Call | None:
         features = review_window(self.watch, samples, steady, self.depth_m, self.since_change_m)
-        if features is not None:
-            self._windows = [*self._windows, (self.cutter_monitor.score(features), features[-1])][
-                -self.options.windows :
-            ]
-        verdict = self._verdict() if features is not None else None
+        verdict = None if features is None else self._verdict(features)
         life = self.watch.life
         if verdict is not None:
             life = life._replace(left=min(life.left, 1 - SPENT_WEAR + 2 * life.spread))
         self._replan(life)
         call = verdict if verdict is not None and self.decision.change_at_m < math.inf else None
-        call = call or self._plan_call(0.8 * self.options.reserve_sigmas * life.spread + 0.004)
+        call = call or self._plan_call(self.options.reserve_sigmas * life.spread + 0.004)
         if call is not None:
             self.watch.fit_set()
             self._windows, self._ripple = [], 0.0
         return call
 
-    def _verdict(self) -> Call | None:
+    def _verdict(self, features: Floats) -> Call | None:
         """The KSVM's call for worn cutters. Where ripple shows a broken one, the wear estimate takes that in."""
+        # Its labels keep a fixed margin. Where the estimate is rough, the rest of the reserve is added to that.
+        features[_ESTIMATE] += max(self.options.reserve_sigmas * features[_SPREAD] - (1 - SPENT_WEAR), 0.0)
+        window = self.cutter_monitor.score(features), features[_RIPPLE]
+        self._windows = [*self._windows, window][-self.options.windows :]
         if len(self._windows) < self.options.windows:
             return None
         (scores, ripples), threshold = zip(*self._windows, strict=True), self.cutter_monitor.threshold

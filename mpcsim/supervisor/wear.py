@@ -1,13 +1,15 @@
 """What the sensors and the survey say about the cutters: a wear estimate, and the features that the KSVM watches."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mpcsim.arrays import Floats, Record
-from mpcsim.control import surrogate
+from mpcsim.control import excitation, surrogate, tracking
 from mpcsim.control.curves import PhysicsCurve
+from mpcsim.control.options import MpcOptions
+from mpcsim.control.ramps import RAMP_SHARES, learn_from_ramp
 from mpcsim.jit import compiled
 from mpcsim.plant import cutters as head
 from mpcsim.plant import laws
@@ -103,8 +105,29 @@ def load_ripple(window: Floats, row_s: float, idle_a: float) -> float:
     return 2 * math.hypot(x, y) / len(window)
 
 
+@compiled
+def _ramp_start(tracker: Record, samples: Floats) -> int:
+    """The row from which the feed last climbed out of a stop or an unloading, or -1."""
+    for row in range(len(samples) - 1, -1, -1):
+        if samples[row, SPEED] > 0 and 0 < samples[row, FORCE] < RAMP_SHARES[0] * tracker[0].steady_force_kn:
+            return row + 1
+    return -1
+
+
+@compiled
+def _correct(arrays: Any, log_penetration: float, log_torque: float) -> None:
+    """A steady window corrects the rock alone: its force may have followed the rock."""
+    belief = surrogate.Belief(*arrays)
+    excitation.hold_level(belief)
+    excitation.credit_probe(belief, 0.0)
+    excitation.learn_at_held_level(belief, log_penetration, log_torque, _WINDOW_NOISE)
+
+
 class WearWatch:
-    """Runs the wear law on measured loads, in the survey's rock as corrected by how hard the face proves to be."""
+    """Runs the wear law on measured loads, in the survey's rock as corrected by how hard the face proves to be.
+
+    A cutting law unlike the declared one would pass for harder rock, so the law is learned from the feed's ramps.
+    """
 
     def __init__(self, scenario: Scenario, describes: bool = True) -> None:
         """Without `describes`, the cutter paper's 18 features are left as NaN, which saves most of a window's time."""
@@ -116,7 +139,8 @@ class WearWatch:
         self._bottoms_m = np.array(self._layers.to_m)
         self._points = [scenario.operating_point(layer) for layer in scenario.geology]
         self._rocks = list(dict.fromkeys([*ROCKS, *(rock_key(layer.rock) for layer in scenario.geology)]))
-        self._surrogate = surrogate.surrogate_for(c, PhysicsCurve(scenario.cutting), False, True, math.inf)
+        self._surrogate = surrogate.surrogate_for(c, PhysicsCurve(scenario.cutting), True, True, math.inf)
+        self._tracker = tracking.new_tracker(c, MpcOptions())
         self._state, self._cutters = np.zeros(1, STATE), np.zeros((1, scenario.cutters), CUTTER)
         # What the face's strength does not tell about a layer's abrasivity.
         self.layer_spread = c.survey_error * math.sqrt(1 - c.cai_correlation**2)
@@ -134,7 +158,7 @@ class WearWatch:
 
     def fit_set(self, wear: float = 0.0, spread: float = 0.0) -> None:
         _fit(self._state, self._record, self._cutters, float(wear))
-        self._cutters["frailty"] = self._frailty
+        self._cutters["frailty"], self._tracker["steady_force_kn"] = self._frailty, 0.0
         self._first_spread, self._abrasion = spread, np.zeros(len(self._layers))
         self._first_wear = wear
 
@@ -153,10 +177,14 @@ class WearWatch:
     def roll(self, samples: Floats, depth_m: float, row_s: float = 1.0) -> None:
         """Add the wear of these samples, which may include stops."""
         c, index, s = self._c, self._layer_at(depth_m), self._state[0]
-        rock_strength = self._surrogate.state[surrogate.STRENGTH] - math.log1p(c.blunting * s["bluntness"])
+        samples, last_m, self._depth_m = np.asarray(samples, dtype=float), self._depth_m, depth_m
+        surrogate.drift(self._surrogate.belief, 0.0 if last_m is None else abs(last_m - depth_m), 1.0)
+        if row_s == 1 and (start := _ramp_start(self._tracker, samples)) >= 0:
+            learn_from_ramp(self._tracker, self._surrogate, samples[start : start + tracking.RAMP_S])
+        rock_strength = self._surrogate.state.item(surrogate.STRENGTH)
         cai = self._geology[index].cai * math.exp(c.cai_correlation * rock_strength + self.layer_spread**2 / 2)
         s["cai"], s["force0_kn"], before = cai, self._points[index].force_kn, s["wear"]
-        _roll(self._state, self._record, self._cutters, np.asarray(samples, dtype=float), row_s, depth_m)
+        _roll(self._state, self._record, self._cutters, samples, row_s, depth_m)
         load_kn = max(s["force_kn"], 1.0) / c.cutters
         abrasive_share = 1 - laws.wear_per_m_rolled(c, load_kn, 0.0) / laws.wear_per_m_rolled(c, load_kn, cai)
         self._abrasion[index] += abrasive_share * (s["wear"] - before)
@@ -190,21 +218,21 @@ class WearWatch:
         speed_rpm, force_kn, torque_knm, rate_m_h = (max(means[i], 1e-6) for i in (SPEED, FORCE, TORQUE, RATE))
         cut_mm = rate_m_h / laws.rate_m_h(1.0, speed_rpm)
 
-        belief, torque0_knm = self._surrogate.belief, point.torque_knm / laws.weakening(c, point.speed_rpm)
-        last_m, self._depth_m = depth_m if self._depth_m is None else self._depth_m, depth_m
-        surrogate.drift(belief, abs(last_m - depth_m), 1.0)
-        self._surrogate.point[:] = np.log([speed_rpm, force_kn, point.force_kn, torque0_knm, point.penetration_mm])
-        self._surrogate.linearise()
-        surrogate.learn(belief, math.log(cut_mm), math.log(torque_knm), _WINDOW_NOISE)
+        model, blunting = self._surrogate, 1 + c.blunting * self._state["bluntness"].item(0)
+        torque0_knm = blunting * point.torque_knm / laws.weakening(c, point.speed_rpm)
+        model.point[:] = np.log([speed_rpm, force_kn, blunting * point.force_kn, torque0_knm, point.penetration_mm])
+        model.linearise()
+        _correct(model.arrays, math.log(cut_mm), math.log(torque_knm))
+        self._tracker["steady_force_kn"], self._tracker["blockiness"] = force_kn, laws.blockiness(layer.rqd)
 
         life = self.life
         physics = (
             life.wear,
             life.spread,
-            self._surrogate.state[surrogate.STRENGTH],
+            model.state[surrogate.STRENGTH] + math.log(blunting),
             math.log(laws.specific_energy_kwh_m3(c, torque_knm, force_kn, cut_mm) / point.specific_energy_kwh_m3),
             math.log(force_kn / cut_mm / (point.force_kn / point.penetration_mm)),
-            math.log(cut_mm) - belief.rows[surrogate.PENETRATION, 0],
+            math.log(cut_mm) - model.belief.rows[surrogate.PENETRATION, 0],
             load_ripple(window, row_s, c.rated_current_a * c.idle_current_share),
         )
         return np.concatenate([paper[0], physics])

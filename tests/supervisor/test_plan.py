@@ -7,13 +7,13 @@ import pytest
 import mpcsim
 from mpcsim.plant.constants import constants, layer_table
 from mpcsim.plant.ground import survey_profile
-from mpcsim.supervisor.plan import CutterPlan
+from mpcsim.supervisor.plan import CutterPlan, Outlook
 from mpcsim.supervisor.wear import Life
 
 
 def decide(scenario, wear, reamed_m=0.0, spread=0.0):
     c = constants(scenario)
-    plan = CutterPlan(c, partial(survey_profile, c, layer_table(scenario)), (0.0, 1.8, 1.0))
+    plan = CutterPlan(c, partial(survey_profile, c, layer_table(scenario)), Outlook(0.0, 1.8, 1.0, 0.03))
     return plan.decide(reamed_m, Life(wear, 1 - wear, spread))
 
 

@@ -150,3 +150,11 @@ def test_the_odometer_does_not_run_a_failed_cutter_into_a_wreck(ream, column):
 def test_a_policy_does_not_pass_for_monitors():
     with pytest.raises(mpcsim.InputError, match="does not hold monitors"):
         mpcsim.make_supervisor(mpcsim.make_controller("ppo").options.policy_file, "granite")
+
+
+def test_a_flatter_cutting_law_does_not_pass_for_abrasive_rock(ream, column):
+    """Under the declared law, so little advance at twice the surveyed force could only mean stronger rock."""
+    truth, ground = {"exponent": 1.5, "max_penetration_mm": 12}, {"survey_error": 0}
+    scenario = column(("granite", 30), truth=truth, ground=ground, faults={"breaks_per_m": 0})
+    ends = pl.concat(ream(scenario, seed=seed, force_kn=2100).trace[-1] for seed in range(6))
+    assert (ends["wear_estimate"] / ends["wear"]).mean() == pytest.approx(1, abs=0.07)
