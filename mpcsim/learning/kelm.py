@@ -11,8 +11,6 @@ from mpcsim.learning.normal_equations import normal_equations, solve_positive
 
 
 class _KELM(KernelMachine):
-    _auto_landmarks = 800
-
     def _solve(self, X: Floats, targets: Floats, costs: Floats, groups: Ints) -> None:
         problem = self._problem(X)
         level = costs @ targets / costs.sum() if problem.standardized else np.zeros(targets.shape[1])

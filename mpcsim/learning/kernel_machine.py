@@ -50,7 +50,9 @@ class KernelMachine(Estimator):
     standardize: Standardize
     landmarks: LandmarkCount
     expansion_: KernelExpansion
-    _auto_landmarks: int
+
+    def _auto_landmarks(self, rows: int) -> int:
+        return 800
 
     def _problem(self, X: Floats) -> KernelProblem:
         if self.standardize not in (True, False, "auto"):
@@ -66,7 +68,7 @@ class KernelMachine(Estimator):
         if not standardized:
             scale = np.ones_like(scale)
         if self.landmarks == "auto":
-            landmarks, exact = self._auto_landmarks, len(X) <= EXACT_ROWS
+            landmarks, exact = self._auto_landmarks(len(X)), len(X) <= EXACT_ROWS
         else:
             landmarks = require_count("landmarks", self.landmarks, MOST_LANDMARKS)
             exact = len(X) <= landmarks

@@ -24,15 +24,13 @@ class KSVMClassifier(KernelMachine, Classifier):
 
     Given a number for `gamma`, on small data it is scikit-learn's `SVC`. With `gamma="scale"` it first standardises the
     inputs; `standardize` forces that on or off. `landmarks` is the most centres to keep, and libsvm fits up to that
-    many rows. "auto" uses libsvm up to 4,000 rows, and a rounded hinge on 1,400 centres beyond. `max_iter` bounds each
-    solver.
+    many rows. "auto" uses libsvm up to 4,000 rows, and a rounded hinge on up to 1,400 centres beyond. `max_iter`
+    bounds each solver.
 
     Fitted: `expansion_`, with one output for each pair of classes, `exact_`, `converged_` and `n_iter_`.
 
     >>> KSVMClassifier(C=500, gamma=0.907, class_weight={1: 3}).fit(X, y).predict(X)  # doctest: +SKIP
     """
-
-    _auto_landmarks = 1400
 
     def __init__(
         self,
@@ -52,6 +50,9 @@ class KSVMClassifier(KernelMachine, Classifier):
         self.landmarks = landmarks
         self.max_iter = max_iter
         self.random_state = random_state
+
+    def _auto_landmarks(self, rows: int) -> int:
+        return min(round(7.3 * math.sqrt(rows)), 1400)
 
     def _fit(self, X: Floats, labels: Ints, costs: Floats) -> None:
         require_count("max_iter", self.max_iter, 2**31 - 1)

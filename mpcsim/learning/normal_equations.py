@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve
 
 from mpcsim.arrays import Floats
 
@@ -32,6 +32,6 @@ def normal_equations(
 def solve_positive(matrix: Floats, right: Floats) -> Floats:
     """Solve a semidefinite system, overwriting `matrix`. A ridge the size of its rounding keeps it definite."""
     matrix.flat[:: len(matrix) + 1] += 1e-15 * np.trace(matrix)
-    factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-    solution: Floats = cho_solve(factor, right, check_finite=False)
+    # NumPy's, as for the products: SciPy's own BLAS has other threads, and the two pools spin against each other.
+    solution: Floats = cho_solve((np.linalg.cholesky(matrix).T, False), right, check_finite=False)
     return solution
