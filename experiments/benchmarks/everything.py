@@ -1,8 +1,8 @@
 """Every command and interface, each in a process of its own, on the usual size and on ten times that.
 
 The ground, the logs and the rows are drawn here, so nothing was tuned to them. Compiled code and trained monitors
-are in the cache before the clock starts.
-Peers are in the other scripts of this folder, where they take turns with mpcsim in one process.
+are in the cache before the clock starts. A peer that is not installed is left out; `mpc.py` and
+`estimators.py` say how to install them.
 """
 
 import argparse
@@ -11,26 +11,28 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 MPCSIM = str(Path(sys.executable).with_name("mpcsim"))
 ROCKS = ("gneiss", "marble", "andesite", "sandstone", "schist")
-STEPS = """
-import gymnasium as gym, numpy as np, mpcsim
-env = gym.{maker}("mpcsim/Reaming-v0", scenario="hole.toml"{more})
-env.reset(seed=0)
-for _ in range({steps}):
-    if np.ndim(ended := env.step(np.zeros(env.action_space.shape))[2]) == 0 and ended:
-        env.reset()
-"""
-FIT = """
-import numpy as np, mpcsim.learning
-X = np.random.default_rng(0).normal(size=({rows}, 8))
-y = np.sin(X[:, 0] * X[:, 1]) + X[:, 2]
-mpcsim.learning.{name}().fit(X, y > 0 if "Classifier" in "{name}" else y).predict(X)
-"""
+JOBS = str(Path(__file__).resolve().with_name("everything_jobs.py"))
+PEER_MODULES = {"do-mpc": "do_mpc", "hpelm": "hpelm", "PyRCN": "pyrcn"}
+# Name, job, who, the usual size, its unit, and the peers.
+LIBRARY = (
+    ("`gym.make`, stepping", "single", "mpcsim", 50_000, "steps", ["Pendulum-v1"]),
+    ("`gym.make_vec`, 100 steps", "vector", "mpcsim", 1024, "raises", ["Pendulum-v1"]),
+    ("`elm-mpc` in closed loop", "loop", "mpcsim", 4000, "steps", ["acados", "do-mpc"]),
+    ("The same, compiled", "loop", "compiled", 4000, "steps", ["acados"]),
+    ("`ELMRegressor`", "ELMRegressor", "mpcsim", 10_000, "rows", ["hpelm"]),
+    ("`ELMClassifier`", "ELMClassifier", "mpcsim", 10_000, "rows", ["hpelm"]),
+    ("`OnlineELMRegressor`, row by row", "OnlineELMRegressor", "mpcsim", 10_000, "rows", ["PyRCN"]),
+    ("`KELMRegressor`", "KELMRegressor", "mpcsim", 10_000, "rows", ["KernelRidge"]),
+    ("`KELMClassifier`", "KELMClassifier", "mpcsim", 10_000, "rows", ["KernelRidge"]),
+    ("`KSVMClassifier`", "KSVMClassifier", "mpcsim", 10_000, "rows", ["SVC"]),
+)
 WARM = "import mpcsim; [mpcsim.make_supervisor('learned', f'{name}.toml') for name in ('hole', 'short', 'ten')]"
 LOG = """
 import mpcsim
@@ -59,22 +61,6 @@ def jobs(scale):
     )
     for command, out in (("replay", "{new}"), ("calibrate", "{new}.toml"), ("monitor", "{new}")):
         yield f"`mpcsim {command}`", f"1 Hz log of {short}", [MPCSIM, command, "log.csv", "--out", out]
-    yield (
-        "`gym.make`, stepping",
-        f"{50_000 * scale:,} steps",
-        python(STEPS.format(maker="make", more="", steps=50_000 * scale)),
-    )
-    vector = STEPS.format(maker="make_vec", more=f", num_envs={1024 * scale}", steps=100)
-    yield "`gym.make_vec`, 100 steps", f"{1024 * scale:,} raises", python(vector)
-    for name in (
-        "ELMRegressor",
-        "ELMClassifier",
-        "OnlineELMRegressor",
-        "KELMRegressor",
-        "KELMClassifier",
-        "KSVMClassifier",
-    ):
-        yield f"`{name}`", f"{10_000 * scale:,} rows", python(FIT.format(name=name, rows=10_000 * scale))
 
 
 def write_inputs(folder, scale):
@@ -93,25 +79,49 @@ def write_inputs(folder, scale):
 
 
 def measure(command, folder):
-    """Wall seconds, and the largest process's peak memory in MB."""
+    """Wall seconds, or for a library job those that it reports, and the largest process's peak memory in MB."""
     command = [part.replace("{new}", f"out-{time.monotonic_ns()}") for part in command]
     start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    errors = process.stderr.read()
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    printed = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise RuntimeError(f"{command}: {errors.decode()}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+        raise RuntimeError(f"{command}: {printed}")
+    return float(printed.split()[-1]) if JOBS in command else time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def library_rows(only, small, large, acados):
+    def run(job, who, size, folder=small):
+        return measure([sys.executable, JOBS, job, who, str(size), *[str(acados)] * (who == "acados")], folder)
+
+    def installed(peer):
+        return acados if peer == "acados" else find_spec(PEER_MODULES.get(peer, "numpy"))
+
+    print("\n| Library call | Usual size | s | MB | Ten times that: s | MB | Peers, at the usual size |")
+    print("|---|---|--:|--:|--:|--:|---|")
+    for name, job, who, size, unit, peers in LIBRARY:
+        if only in name:
+            ours, tenfold = min(run(job, who, size) for _ in range(2)), run(job, who, 10 * size, large)
+            theirs = {peer: run(job, peer, size) for peer in peers if installed(peer)}
+            beside = "; ".join(
+                f"{peer} {s:.3g} s ({s / ours[0]:.1f}×), {mb:,.0f} MB" for peer, (s, mb) in theirs.items()
+            )
+            cells = "{:.3g} | {:.0f} | {:.3g} | {:.0f}".format(*ours, *tenfold)
+            print(f"| {name} | {size:,} {unit} | {cells} | {beside} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a part of the names of the jobs to run")
-    only = parser.parse_args().only
+    parser.add_argument(
+        "--acados", type=lambda text: Path(text).resolve(), help="the folder that it was installed into"
+    )
+    arguments = parser.parse_args()
+    only = arguments.only
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
         folders = Path(small), Path(large)
         write_inputs(folders[0], 1), write_inputs(folders[1], 10)
-        print("| Job | Usual size | s | MB | Ten times that: s | MB |\n|---|---|--:|--:|--:|--:|")
+        print("| Command | Usual size | s | MB | Ten times that: s | MB |\n|---|---|--:|--:|--:|--:|")
         fixed = {"`mpcsim --help`": [MPCSIM, "--help"], "`mpcsim list`": [MPCSIM, "list"]}
         fixed["Start, `gym.make` and `reset`"] = python(
             "import gymnasium, mpcsim; gymnasium.make('mpcsim/Reaming-v0').reset()"
@@ -128,6 +138,7 @@ def main():
                 measure(usual, small)
                 figures = *measure(usual, small), *measure(tenfold, large)
                 print("| {} | {} | {:.1f} | {:.0f} | {:.1f} | {:.0f} |".format(name, size, *figures), flush=True)
+        library_rows(only, *folders, arguments.acados)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from mpcsim.settings import locate, presets
 RIVALS = {
     "constant": ("controller", "constant", "ideal", 25, 10),
     "pi": ("controller", "pi", "ideal", 40, 10),
-    "odometer": ("supervisor", "elm-mpc", "odometer", 20, 8),
+    "odometer": ("supervisor", "elm-mpc", "odometer", 30, 20),
 }
 
 
@@ -24,7 +24,7 @@ def main():
     arguments = parser.parse_args()
     for rival in arguments.rivals:
         kind, controller, supervisor, trials, seeds = RIVALS[rival]
-        # A short horizon wears cutters as the default one does, in a third of the time.
+        # A short horizon wears cutters as the default one does, in less time.
         quick = {"horizon": 2} if controller == "elm-mpc" else {}
         for scenario in arguments.scenarios:
             tuned = mpcsim.tune(
