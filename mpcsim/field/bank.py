@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import casadi as ca
 import numpy as np
+from scipy.signal import lfilter
 
 from mpcsim.arrays import Floats, Value
 from mpcsim.control import surrogate
@@ -41,7 +42,8 @@ _PACES = (
 
 # Every log is scaled so that its operating point falls here, in the middle of what the ELM was prepared on.
 _SPEED_RPM, _PENETRATION_MM = 4.0, 7.0
-_CURVE_ROWS, _NOISE_ROWS, _BLEND_ROWS = 1000.0, 50, 500
+_CURVE_ROWS, _NOISE_ROWS, _BLEND_ROWS = 1000.0, 50, 1000
+_RECENT_ROWS, _USUAL_ROWS = 30, 200
 _FIRST_NOISE, _LEAST_NOISE, _OUTLIER_SIGMAS = 0.1, 1e-3, 5.0
 _ROCK_SHARE = 0.5  # of the smaller noise, for the offsets of strength and toughness
 _BLEND_RIDGE, _LARGEST_ERROR = 10.0, 0.7
@@ -88,7 +90,7 @@ def predict_rows(inputs: Floats, outputs: Floats, progress: Callable[[float], ob
         guesses.append(_follow(logs, pace))
         if progress is not None:
             progress(len(guesses) / len(_PACES))
-    return _blend(np.stack(guesses, axis=-1), logs[:, 2:])
+    return _blend(np.stack(guesses, axis=-1), logs[:, :2], logs[:, 2:])
 
 
 def _follow(logs: Floats, pace: _Pace) -> Floats:
@@ -116,22 +118,33 @@ def _follow(logs: Floats, pace: _Pace) -> Floats:
     return guesses
 
 
-def _blend(guesses: Floats, logged: Floats) -> Floats:
+def _before(values: Floats, rows: int = 1) -> Floats:
+    """For each row, the mean of those before it, fading over `rows`."""
+    earlier, fading = np.vstack([values[:1], values[:-1]]), [1, 1 / rows - 1]
+    return np.asarray(lfilter([1], fading, earlier, axis=0) / lfilter([1], fading, np.ones((len(values), 1)), axis=0))
+
+
+def _blend(guesses: Floats, inputs: Floats, logged: Floats) -> Floats:
     """Correct the mean of (rows, 2, surrogates) log guesses, by a ridge regression on the rows before each.
 
-    It sees how the guesses differ, the last row, and the last errors. A poor row is often a passing one, so errors
-    below the guess have weights of their own. The constant turns a median, as logarithms give, into a mean.
+    It sees how the guesses differ, the last errors, and the change since the last row and since the recent ones. A poor
+    row is often a passing one, so errors below the guess have weights of their own. The constant turns a median, as
+    logarithms give, into a mean. Large values count for more, as they do in an error in the log's own units.
     """
     mean = guesses.mean(axis=-1)
-    last, last_errors = (np.vstack([each[:1], each[:-1]]) for each in (logged, logged - mean))
-    shared = np.column_stack([last_errors, np.minimum(last_errors, 0), np.full(len(mean), 0.05)])
-    terms = np.dstack([guesses - mean[..., None], last - mean, np.stack([shared, shared], axis=1)])
+    last_errors, moves = _before(logged - mean), (inputs - _before(inputs, rows) for rows in (1, _RECENT_ROWS))
+    level = _before(logged, _RECENT_ROWS) - mean
+    shared = np.column_stack([last_errors, np.minimum(last_errors, 0), *moves, level, np.full(len(mean), 0.05)])
+    terms = np.dstack([guesses - mean[..., None], _before(logged) - mean, np.stack([shared, shared], axis=1)])
+    weights = np.exp(2 * (mean - _before(logged, _USUAL_ROWS)).clip(-_LARGEST_ERROR, _LARGEST_ERROR))
     errors, unit = np.expm1(logged - mean).clip(-_LARGEST_ERROR, _LARGEST_ERROR), np.eye(terms.shape[-1])
     gram, moments, variance = np.zeros((2, *unit.shape)), np.zeros((2, len(unit), 1)), np.full(2, _FIRST_NOISE**2)
     factors, keep = np.full(mean.shape, np.nan), 1 - 1 / _BLEND_ROWS
     for row in range(1, len(mean)):
         x, ridge = terms[row, :, :, None], (_BLEND_RIDGE * variance + _LEAST_NOISE**2)[:, None, None] * unit
         factors[row] = 1 + (x * np.linalg.solve(gram + ridge, moments)).sum(axis=(1, 2))
-        gram, moments = keep * gram + x * x.transpose(0, 2, 1), keep * moments + x * errors[row, :, None, None]
+        weighted = x * weights[row, :, None, None]
+        gram = keep * gram + weighted * x.transpose(0, 2, 1)
+        moments = keep * moments + weighted * errors[row, :, None, None]
         variance += (errors[row] ** 2 - variance) / min(row + 1, _BLEND_ROWS)
     return np.asarray(np.exp(mean) * factors.clip(1 - _LARGEST_ERROR, 1 + _LARGEST_ERROR))

@@ -61,5 +61,5 @@ def test_it_beats_the_last_value_on_measured_logs(measured, name):
     for output in ("torque", "rate"):
         assert summary[output]["r2"] > summary[output]["persistence_r2"]
     if name == "jilin-cycles":
-        assert summary["torque"]["r2"] > 0.85
+        assert summary["torque"]["r2"] > 0.86
         assert summary["rate"]["r2"] > 0.42
