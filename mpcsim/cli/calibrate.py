@@ -17,7 +17,7 @@ def calibrate(
     geology: common.GeologyOption = None,
     geology_map: field.GeologyMapOption = None,
     settings: common.SetOption = None,
-    pull: field.PullOption = False,
+    pull: field.PullOption = None,
     wear: Annotated[float | None, typer.Option(help="Mean wear over the log: 0 new, 1 spent. 0.5 if unknown.")] = None,
     length: Annotated[float | None, typer.Option(help="Scale the logged ground to this many metres.")] = None,
     out: Annotated[Path | None, typer.Option(help="The scenario to write. By default LOG-calibrated.toml.")] = None,

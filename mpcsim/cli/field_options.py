@@ -21,7 +21,10 @@ MapOption = Annotated[
 ]
 GeologyMapOption = Annotated[list[str] | None, typer.Option(help="The same as --map, for the borehole table.")]
 ScenarioOption = Annotated[str, typer.Option(help="The rig and its survey: a scenario's name or TOML file.")]
-PullOption = Annotated[bool, typer.Option("--pull", help="The logged force includes the weight of string and head.")]
+PullOption = Annotated[
+    bool | None,
+    typer.Option("--pull/--no-pull", help="Whether the logged force includes the weight of string and head."),
+]
 FolderOption = Annotated[Path | None, typer.Option(help="The folder to save in. By default a new one under runs/.")]
 
 

@@ -19,7 +19,7 @@ def monitor(
     geology: common.GeologyOption = None,
     geology_map: field.GeologyMapOption = None,
     settings: common.SetOption = None,
-    pull: field.PullOption = False,
+    pull: field.PullOption = None,
     events: Annotated[Path | None, typer.Option(help="A table of your cutter changes and faults, to train on.")] = None,
     events_map: Annotated[list[str] | None, typer.Option(help="The same as --map, for that table.")] = None,
     supervisor: Annotated[Path | None, typer.Option(help="Trained monitors (.npz) to run; nothing is trained.")] = None,

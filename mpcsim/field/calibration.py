@@ -61,22 +61,21 @@ def calibrate(
     log: Log,
     scenario: ScenarioLike = "layered",
     *,
-    pull: bool = False,
+    pull: bool | None = None,
     wear: float | None = None,
     length_m: float | None = None,
 ) -> Calibration:
     """Fit the cutting law, the force offset, the noise and the rock of `scenario` to a log.
 
-    With `pull`, the logged force includes the weight of string and head. `wear` is the outermost cutter's mean wear
-    over the log, 0.5 if unknown. `length_m` scales the logged ground to that length.
+    `pull` says whether the logged force includes the weight of string and head; it is asked for if it may. `wear` is
+    the outermost cutter's mean wear over the log, 0.5 if unknown. `length_m` scales the logged ground to that length.
     """
     if not (wear is None or 0 <= wear <= 1):
         raise InputError(f"wear is {wear}. Give a value from 0 (new) to 1 (spent).")
     if not (length_m is None or 1 <= length_m <= MAX_LENGTH_M):
         raise InputError(f"The length is {length_m} m. Give 1 to {MAX_LENGTH_M} m.")
     given, track = load_scenario(scenario).surveyed(), Track.of(log)
-    if pull:
-        site.take_off_weights(track, given)
+    site.take_off_weights(track, log, given, pull)
     notes, blocks = list(track.notes), track.blocks(track.rows_in(_ROW_S))
     blocks = blocks[track.means(blocks).rate_m_h > 0]
     if len(blocks) < _LEAST_ROWS:
@@ -100,6 +99,8 @@ def calibrate(
         return _Fit(law, c, rock_fit.site_factors(c, survey[:count], _net(duty, c).at(slice(count)), bluntness))
 
     split, whole = round(FITTED_SHARE * len(rows)), fit(len(rows))
+    if pull is None:
+        site.check_offset(given, whole.c.friction_kn, duty, placing.depths_m[rows])
     early, behind = fit(split), max(1, round(len(rows) * _JUST_CUT_M / max(placing.advance_m.item(-1), _JUST_CUT_M)))
     errors = {
         "uncalibrated": _errors(_Fit({}, constants(given), Site(1.0, 1.0)), as_given, duty, split, bluntness),

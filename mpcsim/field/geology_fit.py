@@ -47,13 +47,15 @@ def place(track: Track, scenario: Scenario, length_m: float | None, notes: list[
     if depths_m is not None:
         return Placing(advance_m, depths_m, site.layer_indices(scenario, depths_m), True)
     index, logged_m = site.thickest_layer(scenario), max(float(advance_m[-1]), 0.1)
-    bottom_m = round(length_m or (logged_m if logged_m <= _LONGEST_M else scenario.length_m), 2)
+    raise_m = round(length_m or (logged_m if logged_m <= _LONGEST_M else scenario.length_m), 2)
     notes.append(
-        f"The log is not placed in the survey, so RQD and abrasivity are those of its {scenario.geology[index].rock}."
+        f"The log is not placed in the survey, so it is taken to end at its top, {scenario.top_m:g} m, and to have the "
+        f"RQD and abrasivity of its {scenario.geology[index].rock}. A position places it: a depth, or a length reamed."
     )
-    if abs(logged_m - bottom_m) > 0.01:
-        notes.append(f"The log's {logged_m:,.0f} m of ground were scaled to {bottom_m:,g} m.")
-    return Placing(advance_m, bottom_m * (1 - advance_m / logged_m), np.full(len(advance_m), index), False)
+    if abs(logged_m - raise_m) > 0.01:
+        notes.append(f"The log's {logged_m:,.0f} m of ground were scaled to {raise_m:,g} m.")
+    depths_m = scenario.top_m + raise_m * (1 - advance_m / logged_m)
+    return Placing(advance_m, depths_m, np.full(len(advance_m), index), False)
 
 
 def fit_ground(
@@ -87,13 +89,13 @@ def fit_ground(
 
 def _contacts_m(base: Scenario, placing: Placing) -> list[float]:
     """The survey's contacts, and more that cut the logged range into layers of about `LAYER_M`."""
-    surveyed_m = [base.top_m, *(layer.to_m for layer in base.geology)] if placing.surveyed else [0.0]
+    surveyed_m = [base.top_m, *(layer.to_m for layer in base.geology)] if placing.surveyed else [base.top_m]
 
     def snapped_m(depth_m: float) -> float:
         nearest_m = min(surveyed_m, key=lambda edge_m: abs(edge_m - depth_m))
         return nearest_m if placing.surveyed and abs(nearest_m - depth_m) < 0.5 else round(depth_m, 2)
 
-    top_m = snapped_m(placing.depths_m.item(-1)) if placing.surveyed else 0.0
+    top_m = snapped_m(placing.depths_m.item(-1)) if placing.surveyed else base.top_m
     bottom_m = snapped_m(placing.depths_m.item(0))
     edges_m, thickness_m = sorted({*surveyed_m, top_m, bottom_m}), max(LAYER_M, (bottom_m - top_m) / _MOST_LAYERS)
     for upper_m, lower_m in pairwise(edges_m.copy()):

@@ -39,6 +39,7 @@ class Log:
         notes: What was assumed or changed, in sentences for the user.
         assumed: The fields, such as "rate_m_h", whose unit neither the file nor the map states.
         relative: The fields known only up to a factor: a torque that was logged as a pressure.
+        force_header: What the file calls the force.
     """
 
     speed_rpm: Floats
@@ -53,6 +54,7 @@ class Log:
     notes: tuple[str, ...] = ()
     assumed: frozenset[str] = frozenset()
     relative: frozenset[str] = frozenset()
+    force_header: str = ""
 
     def __len__(self) -> int:
         return len(self.force_kn)
@@ -71,7 +73,8 @@ def read_log(path: Path | str, maps: Sequence[str | Path] = ()) -> Log:
     if "time_s" in frame.columns:
         frame = _oldest_first(frame, notes)
     arrays = {name: np.concatenate([part.to_numpy() for part in frame[name].get_chunks()]) for name in frame.columns}
-    return Log(**arrays, dropped=table.dropped, notes=tuple(notes), assumed=table.assumed, relative=table.relative)
+    about = {"assumed": table.assumed, "relative": table.relative, "force_header": table.headers["force_kn"][0]}
+    return Log(**arrays, dropped=table.dropped, notes=tuple(notes), **about)  # type: ignore[arg-type]
 
 
 def _oldest_first(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

@@ -43,7 +43,7 @@ def monitor(
     events: Events | None = None,
     supervisor: str | Path | None = None,
     *,
-    pull: bool = False,
+    pull: bool | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> Monitoring:
     """Run the supervisor's monitors over a log of the scenario's rig.
@@ -56,7 +56,8 @@ def monitor(
     if log.time_s is None or track.clock_s is None or track.step_s is None or track.advance_m is None:
         raise InputError("The log has no time, so it has no phases or windows. Map time=COLUMN.")
     time_s, advance_m, notes = log.time_s, track.advance_m, list(track.notes)
-    phases, fits = thrust_phases(track.thrusting, track.clock_s), _take_off_offsets(track, scenario, pull, notes)
+    site.take_off_weights(track, log, scenario, pull)
+    phases, fits = thrust_phases(track.thrusting, track.clock_s), _take_off_friction(track, scenario, notes)
     changes, faults = (np.zeros(0, int),) * 2 if events is None else event_rows(events, log, track, notes)
     windows = watching.cutter_windows(track, scenario, _depths_m(track, scenario, notes), changes, progress)
     fault_rows, fault_features = watching.fault_periods(track)
@@ -144,16 +145,15 @@ def _at_most_1_hz(log: Log) -> Log:
     return replace(log, **means)
 
 
-def _take_off_offsets(track: Track, scenario: Scenario, pull: bool, notes: list[str]) -> bool:
+def _take_off_friction(track: Track, scenario: Scenario, notes: list[str]) -> bool:
     """Leave the net force in the track. Returns whether the scenario's rig could have made the log."""
-    if pull:
-        site.take_off_weights(track, scenario)
     blocks = track.blocks(track.rows_in(30))
     past = site.outgrown(scenario, track.means(blocks), scenario.top_m) if len(blocks) else {}
     if past:
         notes.append(
-            f"The log is past the {', '.join(past)} of {scenario.name}, so the wear estimate and the ratios to its "
-            "survey mean nothing, and its monitors were not run. Calibrate your rig's scenario, and give that."
+            f"The logged loads are too high for {scenario.name} (its {', '.join(past)}), so the wear estimate and the "
+            "ratios to its survey mean nothing, and its monitors were not run. If the force includes the weight of "
+            "string and head, give --pull. Otherwise calibrate your rig's scenario, and give that."
         )
     site.take_off(track, scenario.rig.friction_kn)
     return not past

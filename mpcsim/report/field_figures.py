@@ -64,7 +64,9 @@ def monitor_figure(result: Monitoring, name: str) -> Figure:
     }
     for lane, (table, marker, colour) in enumerate(lanes.values()):
         marks.plot(table["advance_m"], [lane] * len(table), marker, color=colour, markersize=6)
-    marks.set_yticks(range(len(lanes)), [f"{label} ({len(table):,})" for label, (table, *_) in lanes.items()], size=9)
+    counts = {label: f"{len(table):,}" for label, (table, *_) in lanes.items()}
+    counts |= {f"{role} alarm": "not watched" for role, count in result.summary["alarms"].items() if count is None}
+    marks.set_yticks(range(len(lanes)), [f"{label} ({count})" for label, count in counts.items()], size=9)
     marks.set(xlabel="Advance, m", ylim=(-0.6, len(lanes) - 0.4))
     marks.grid(alpha=0.25)
     figure.suptitle(f"{name}: {len(windows):,} windows of {result.summary['window_s']:g} s", size=11, parse_math=False)

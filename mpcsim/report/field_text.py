@@ -1,5 +1,8 @@
 """What `replay`, `calibrate` and `monitor` found, in words."""
 
+import re
+import textwrap
+
 import tomli_w
 
 from mpcsim.field.calibration import FITTED_SHARE, Calibration
@@ -47,8 +50,9 @@ def calibration_text(result: Calibration) -> str:
 
 
 def calibration_toml(result: Calibration) -> str:
-    """The scenario's file, under a comment that holds the spreads and the held-out errors."""
-    comment = "".join(f"# {line}".rstrip() + "\n" for line in calibration_text(result).splitlines())
+    """The scenario's file, under a comment that holds the spreads, the held-out errors and the notes."""
+    notes = (line for note in result.notes for line in ("", *textwrap.wrap(re.sub(r"[\0-\x1f\x7f]", " ", note), 116)))
+    comment = "".join(f"# {line}".rstrip() + "\n" for line in (*calibration_text(result).splitlines(), *notes))
     return f"{comment}\n{tomli_w.dumps(result.scenario.to_dict())}"
 
 

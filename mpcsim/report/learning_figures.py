@@ -14,6 +14,7 @@ COLOURS = (
     *("#1f5fa8", "#e08214", "#2e8b57", "#c62828", "#7b52ab", "#56b4e9"),
     *("#8c564b", "#e377c2", "#b5a300", "#17a2a2", "#8a8f98", "#0b2545"),
 )
+TRAINING_CAPTION = "Simulated, on tuning seeds. The line is the median of the training seeds, and the band their range."
 _STRETCHES = 60
 
 

@@ -63,10 +63,12 @@ def styled() -> Iterator[None]:
         yield
 
 
-def save_figure(draw: Callable[[], Figure], stem: Path, formats: Sequence[str]) -> str:
+def save_figure(draw: Callable[[], Figure], stem: Path, formats: Sequence[str], caption: str = "") -> str:
     """Write `stem.png` and the other formats. Returns the PNG as an address that a page can hold."""
     with styled():
         figure = draw()
+        if caption:  # a figure travels without its page
+            figure.suptitle(caption, x=0.005, ha="left", size=8, color="#57606a")
         for name in dict.fromkeys(("png", *formats)):
             with atomic(stem.with_suffix(f".{name}")) as draft:
                 figure.savefig(draft, dpi=_DPI)

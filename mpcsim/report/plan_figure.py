@@ -28,6 +28,7 @@ def plan_text(plan: Plan) -> str:
     if s["one_set_chance"]:
         wear = plan.raises.filter("finished", cutter_sets=1)["final_wear"].to_numpy()
         lines.append(f"That set ended {np.median(wear):.0%} worn at the median, and {wear.max():.0%} at the most.")
+    lines.append(f"Over a limit of the rig: {s['over_limit_share']:.1%} of control periods.")
     if s["finish_chance"] < 1:
         lines.append(f"The first that was not: {plan.raises.filter(~pl.col('finished'))['why'][0]}")
     for number, chance, low_m, middle_m, high_m in plan.changes.rows():

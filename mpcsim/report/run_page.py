@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from mpcsim.report.learning_figures import prediction_figure, training_figure
+from mpcsim.report.learning_figures import TRAINING_CAPTION, prediction_figure, training_figure
 from mpcsim.report.page import Cell, Table, save_figure, write_page
 from mpcsim.report.run_figure import BLUE, STRETCHES, run_figure
 from mpcsim.report.summary import COST_LABELS, facts, verdict
@@ -22,10 +22,12 @@ def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> Non
         depths = save_figure(partial(run_figure, run), folder / "run", formats)
     if {"rate_error", "torque_error"} <= set(table.columns):
         draw = partial(prediction_figure, run.scenario, {run.controller.name: (table, BLUE)})
-        learning = save_figure(draw, folder / "run-learning", formats)
+        learning = save_figure(
+            draw, folder / "run-learning", formats, "Simulated. One-step predictions against the truth."
+        )
     if (file := run.controller.files().get("curve_file")) and file.is_file():
         curve = read_curve(file.read_bytes(), file, run.controller.name)
-        training = save_figure(partial(training_figure, curve), folder / "run-training", formats)
+        training = save_figure(partial(training_figure, curve), folder / "run-training", formats, TRAINING_CAPTION)
     names = ("scenario.toml", "controller.toml", "supervisor.toml")
     write_page(
         "run.html",

@@ -1,22 +1,24 @@
 """A study's report."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 import tomli_w
+from matplotlib.figure import Figure
 
 from mpcsim.report import study_tables as tables
-from mpcsim.report.learning_figures import COLOURS, prediction_figure, training_figure
+from mpcsim.report.learning_figures import COLOURS, TRAINING_CAPTION, prediction_figure, shortened, training_figure
 from mpcsim.report.page import save_figure, write_page
 from mpcsim.report.study_figures import colours_for, cost_figure, traces_figure
 from mpcsim.report.sweep_figure import sweep_figure, sweeps
 from mpcsim.scenario import Scenario
 from mpcsim.storage import file_name
 from mpcsim.study.results import StudyResults
+from mpcsim.study.runner import PROFILED_SEEDS
 from mpcsim.study.standings import Standing, statistics_table
 from mpcsim.tables import write_csv
 
@@ -28,7 +30,17 @@ def write_study_report(results: StudyResults, found: list[Standing], folder: Pat
     about, runs = results.about, results.runs
     write_csv(statistics_table(found), folder / "statistics.csv")
     _remove_figures(folder / "figures")
-    sections = []
+    sections, seeds = [], runs["seed"].n_unique()
+    paired = f"{seeds:,} paired seed{'s' * (seeds > 1)}"
+    captions = {
+        "cost": f"Simulated, on {paired}. Dots are seeds, and bars 95% intervals of the mean.",
+        "traces": "Simulated.",
+        "learning": f"Simulated. One-step predictions against the truth, on {min(seeds, PROFILED_SEEDS)} of {paired}.",
+    }
+
+    def save(draw: Callable[[], Figure], stem: str, caption: str) -> str:
+        return save_figure(draw, folder / "figures" / stem, formats, caption)
+
     for number, (standing, colours) in enumerate(zip(found, colours_for(found), strict=True), start=1):
         section: dict[str, Any] = {
             "name": standing.scenario,
@@ -41,33 +53,36 @@ def write_study_report(results: StudyResults, found: list[Standing], folder: Pat
         section["description"] += "." * bool(section["description"])
         stem = f"{number:02}-{file_name(standing.scenario)}"
         figures = _figures(results, standing, colours) if number <= DRAWN_SCENARIOS else {}
-        saved = {name: save_figure(f, folder / "figures" / f"{stem}-{name}", formats) for name, f in figures.items()}
+        about_it = {name: f"{shortened(standing.scenario)}. {captions[name]}" for name in figures}
+        saved = {name: save(draw, f"{stem}-{name}", about_it[name]) for name, draw in figures.items()}
         sections.append(section | dict.fromkeys(("cost", "traces", "learning")) | saved)
 
     labels = runs.select(runs.columns[: runs.columns.index("finished")]).drop("seed").unique(maintain_order=True)
     swept = [
-        save_figure(
-            partial(sweep_figure, key, panels), folder / "figures" / f"00-{key.replace('.', '-')}-sweep", formats
+        save(
+            partial(sweep_figure, key, panels),
+            f"00-{key.replace('.', '-')}-sweep",
+            f"Simulated, on {paired}; 95% intervals.",
         )
         for key, panels in sweeps(labels.to_dicts(), found).items()
     ]
     training = partial(training_figure, results.curves)
     overview_title, overview = tables.overview_table(found)
     crowded = len(found) > DRAWN_SCENARIOS or len(found[0].contenders) > len(COLOURS)
-    seeds, supervisors = runs["seed"].n_unique(), runs["supervisor"].unique()
+    supervisors = runs["supervisor"].unique()
     under = f", under the supervisor {supervisors[0]}" * (len(supervisors) == 1)
     write_page(
         "study.html",
         folder / "report.html",
         title=f"Study: {about['name']}",
         about=about,
-        extent=f"{len(runs):,} simulated raises, on {seeds:,} paired seed{'s' * (seeds > 1)}{under}.",
+        extent=f"{len(runs):,} simulated raises, on {paired}{under}.",
         sections=sections,
         sweeps=swept,
         overview=overview if len(found) > 1 else None,
         overview_title=f"{overview_title} (green: the cheapest, or tied with it)",
         undrawn=crowded * f"Figures show the first {DRAWN_SCENARIOS} scenarios, and the best {len(COLOURS)} in each.",
-        training=len(results.curves) and save_figure(training, folder / "figures" / "00-policies-training", formats),
+        training=len(results.curves) and save(training, "00-policies-training", TRAINING_CAPTION),
         failures=tables.failures_table(runs),
         warning=tables.failures_line(runs),
         declaration=_as_toml(about["declaration"]),

@@ -51,8 +51,10 @@ def verdict(standing: Standing) -> str:
     if (baseline := standing.reference) is not None and baseline is not leader:
         cheaper = [each.name for each in (leader, *others) if each.outcome == "cheaper"]
         sentences.append(f"Cheaper than the baseline, {baseline.name}: {_listed(cheaper) if cheaper else 'none'}.")
-    if leader.over_limit_pct and leader.over_limit_pct.value >= _NOTABLE_PCT:
-        sentences.append(f"In {leader.over_limit_pct.value:.1f}% of its periods, {leader.name} was over a limit.")
+    over = {each.name: each.over_limit_pct.value for each in (leader, *others) if each.over_limit_pct}
+    for name in dict.fromkeys((leader.name, max(over, key=over.__getitem__))):
+        if over[name] >= _NOTABLE_PCT:
+            sentences.append(f"In {over[name]:.1f}% of its periods, {name} was over a limit.")
     if short := [each for each in others if each.finished < leader.finished]:
         counts = [f"{each.name} ({each.runs - each.finished} of {each.runs})" for each in short]
         sentences.append(f"Left raises unfinished: {_listed(counts)}.")

@@ -1,5 +1,7 @@
 """A run's summary in words."""
 
+from collections import Counter
+
 from mpcsim.study.run import Run
 
 COST_LABELS = {
@@ -21,9 +23,16 @@ def verdict(run: Run) -> str:
     return f"Not finished: {s['length_m']:.1f} of {run.scenario.length_m:g} m {took}. {s['why']}"
 
 
+def _commonest(run: Run, column: str) -> str:
+    """The limits that a column of the trace names, each with its share of the periods."""
+    counts = Counter(name for names in run.trace[column].drop_nulls() for name in names.split())
+    return ", ".join(f"{name.replace('_', ' ')} {count / len(run.trace):.1%}" for name, count in counts.most_common(3))
+
+
 def facts(run: Run) -> dict[str, str]:
     s, changes = run.summary, run.events.filter(event="cutter change")["depth_m"]
     where = f" (at {', '.join(f'{depth:.1f}' for depth in changes)} m)" if 0 < len(changes) <= 8 else ""
+    over = f" ({broken})" if (broken := _commonest(run, "violated")) else ""
     return {
         "Advance": f"{s['length_m'] / max(s['duration_h'], 1e-9):.2f} m/h, stops included",
         "Energy": f"{s['energy_kwh']:,.0f} kWh",
@@ -31,7 +40,8 @@ def facts(run: Run) -> dict[str, str]:
         "Cutter failures": f"{s['cutter_failures']}",
         "Bit faults": f"{s['faults']} met, {s['fault_calls']} called by the supervisor",
         "Stalls": f"{s['stalls']}",
-        "Over a limit": f"{s['limit_violations']:,} of {s['steps']:,} periods",
+        "Over a limit": f"{s['limit_violations']:,} of {s['steps']:,} periods{over}",
+        **({"Binding limit": _commonest(run, "binding_limit") or "none"} if "binding_limit" in run.trace else {}),
         "Solver fallbacks": f"{s['solver_fallbacks']}",
     }
 

@@ -30,9 +30,10 @@ def sweeps(cells: Sequence[Mapping[str, Any]], found: list[Standing]) -> dict[st
         panels: dict[str, Lines] = defaultdict(lambda: defaultdict(dict))
         for cell in cells:
             each, value = contenders[cell["scenario"], cell["controller"], cell["supervisor"]], cell.get(key)
-            if each.cost is not None and not isinstance(value, str):
+            if (each.cost or value) is not None and not isinstance(value, str):
+                cost = each.cost or Estimate(math.nan)
                 name = each.name if value is None else in_label.sub("", each.name)
-                panels[in_label.sub("", cell["scenario"])][name][value] = each.cost, each.finished == each.runs
+                panels[in_label.sub("", cell["scenario"])][name][value] = cost, each.finished == each.runs
         if drawn := {name: lines for name, lines in panels.items() if any(len(line) > 1 for line in lines.values())}:
             result[key] = drawn
     return result
@@ -65,8 +66,15 @@ def _draw_lines(axes: Axes, lines: Lines) -> None:
         for value, cost, whole in points:
             axes.plot([value, value], [cost.low, cost.high], color=colour, linewidth=0.9)
             axes.plot(value, cost.value, "o" if whole else "x", color=colour, markersize=5)
+            if math.isnan(cost.value):
+                top = axes.get_xaxis_transform()
+                axes.plot(value, 0.97, "x", color=colour, transform=top)
+                axes.annotate("finished none", (value, 0.93), xycoords=top, rotation=90, ha="center", va="top", size=8)
     values = [value for name in swept for value in lines[name] if value is not None]
     if min(values) > 0 and max(values) > _LOG_RATIO * min(values):
         axes.set_xscale("log")
+    costs = [cost.value for name in swept for cost, _ in lines[name].values() if cost.value > 0]
+    if costs and max(costs) > _LOG_RATIO / 2 * min(costs):
+        axes.set_yscale("log")
     axes.grid(alpha=0.25)
     axes.legend(fontsize=8)

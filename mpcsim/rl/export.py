@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecNormalize
@@ -20,6 +21,7 @@ from mpcsim.rl.wrapped import shipped_controller
 
 _ACTIVATIONS = {torch.nn.Tanh: "tanh", torch.nn.ReLU: "relu"}
 _WAY_OUT = "Write a small controller class around model.predict, and name it as file.py:Class."
+_AS_IN_TRAINING = "Load it with env=..., wrapped as in training, and with VecNormalize.load if that was used."
 _WRAPPED = f"A wrapper has changed the model's observation or action. {_WAY_OUT}"
 
 
@@ -29,7 +31,14 @@ def as_controller(model: BaseAlgorithm) -> tuple[Policy, dict[str, Any]]:
         raise InputError(f"{model!r:.60} is not an SB3 model. Load a saved one first: PPO.load(path, env=env).")
     env = model.get_env()
     if env is None:
-        raise InputError("The model has no environment, so its normalisation is unknown. Load it with env=...")
+        raise InputError(f"The model has no environment, so its normalisation is unknown. {_AS_IN_TRAINING}")
+    # These algorithms keep a raw observation only under VecNormalize.
+    if (
+        isinstance(model, OnPolicyAlgorithm)
+        and model._last_original_obs is not None
+        and not model.get_vec_normalize_env()
+    ):
+        raise InputError(f"The model was trained under VecNormalize, which its environment lacks. {_AS_IN_TRAINING}")
     if not env.has_attr("observation_fields"):
         raise InputError("The model was not trained on mpcsim/Reaming-v0. Train it on gym.make('mpcsim/Reaming-v0').")
     if any(any(env.env_is_wrapped(kind)) for kind in (gym.ObservationWrapper, gym.ActionWrapper)):

@@ -27,6 +27,9 @@ def load_scenario(
     `geology` is a table that replaces its layers, and `maps` names its columns where their headers do not.
     `overrides` sets dotted keys, as in `{"raise.diameter_m": 3.1}`.
     """
+    overrides = dict(overrides or {})
+    if isinstance(overrides.get("geology"), str | Path):
+        geology = overrides.pop("geology")
     if isinstance(scenario, Scenario):
         if geology is None and not overrides:
             return scenario
@@ -45,7 +48,7 @@ def load_scenario(
     rows = {} if table is None else _read_layers(table, maps)
     if table is not None:
         data["geology"] = [cells for cells, _ in rows.values()]
-    data = overridden(data, overrides or {})
+    data = overridden(data, overrides)
     try:
         return Scenario.model_validate(data)
     except ValidationError as error:

@@ -61,6 +61,8 @@ class Scenario(Settings):
     @model_validator(mode="after")
     def _can_be_reamed(self) -> Self:
         for upper, lower in pairwise(self.geology):
+            if lower.from_m == upper.from_m:
+                raise LayerError(lower, f"the layer at {upper.span} begins there too. Give one borehole to a table.")
             if abs(lower.from_m - upper.to_m) > 1e-6:
                 fault = "leaves a gap below" if lower.from_m > upper.to_m else "overlaps"
                 raise LayerError(lower, f"it {fault} the layer at {upper.span}. Set its from_m to {upper.to_m:g}.")

@@ -20,6 +20,7 @@ from mpcsim.supervisor.base import Supervisor
 from mpcsim.supervisor.wrapper import Supervised
 
 _PROGRESS_STEPS = 200
+_WIDEST_ACTION = 10
 
 
 class Interrupted(KeyboardInterrupt):
@@ -63,6 +64,8 @@ def simulate(
             except KeyboardInterrupt:
                 interrupts.append(True)
                 break
+            if not steps:
+                _check_scale(fleet.as_actions(action)[0])
             observation, _, _, _, info = env.step(action)
             if record:
                 extras = {"wear_price": price, "supervising": info["supervising"]}
@@ -99,6 +102,14 @@ def start(env: Supervised, controller: Controller, seed: int) -> tuple[Floats, d
         controller.reveal(env.get_wrapper_attr("fleet"))  # type: ignore[attr-defined]
     controller.reset(seed=seed)
     return observation, info
+
+
+def _check_scale(action: Floats) -> None:
+    """The environment clips, so an action in rpm and kN would pass for full speed and full force."""
+    if abs(action).max() > _WIDEST_ACTION:
+        raise InputError(
+            f"The controller's action is {action}, far outside [-1, 1]. Convert it with self.panel.action."
+        )
 
 
 def _definition_of(built: Any) -> Definition:

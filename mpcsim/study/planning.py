@@ -58,6 +58,7 @@ class Plan:
             "raises": count,
             "finish_chance": float(finished.mean()),
             "one_set_chance": float((finished & (self.raises["cutter_sets"].to_numpy() == 1)).mean()),
+            "over_limit_share": float(self.raises["over_limit_share"].to_numpy().mean()),
             **{row.pop("outcome"): row for row in self.outcomes.to_dicts()},
             "changes": self.changes.to_dicts(),
             "setpoints": self.setpoints.to_dicts(),
@@ -129,7 +130,7 @@ def _ream(job: Job) -> _Raise:
     s, stretches = run.summary, None
     values = s["duration_h"] / 24, s["cutter_changes"] + 1, s["energy_kwh"], s["cost"]
     outcome = {"seed": job.seed, "finished": s["finished"], **dict(zip(OUTCOMES, values, strict=True))}
-    outcome |= {"final_wear": s["final_wear"], "why": s["why"]}
+    outcome |= {"final_wear": s["final_wear"], "over_limit_share": s["limit_violations"] / s["steps"], "why": s["why"]}
     if job.profile:
         steady = run.trace.filter(~pl.col("supervising"))
         if "binding_limit" not in steady.columns:  # only an MPC names one

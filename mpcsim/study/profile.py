@@ -9,9 +9,10 @@ _KEPT = ("depth_m", "speed_rpm", "force_kn", "torque_knm", "rate_m_h", "wear", "
 
 
 def by_depth(run: Run, stretches: int) -> pl.DataFrame:
-    """Means over the periods of steady reaming in each stretch; `highest_torque_knm` is over all its periods.
+    """Means over the periods of steady reaming in each stretch, or over all if it has none, as between stalls.
 
-    For an MPC, `rate_error` and `torque_error` are the relative errors of its one-step predictions against the truth.
+    `highest_torque_knm` is over all periods. For an MPC, `rate_error` and `torque_error` are the relative errors of its
+    one-step predictions against the truth, in steady periods only.
     """
     trace = run.trace.with_columns(
         (pl.col(f"predicted_{column}") / pl.col(column) - 1).abs().replace(float("inf"), None).alias(f"{name}_error")
@@ -27,7 +28,7 @@ def by_depth(run: Run, stretches: int) -> pl.DataFrame:
         .agg(
             pl.col("depth_m").mean(),
             pl.col("torque_knm").max().alias("highest_torque_knm"),
-            *(pl.col(name).filter(steady).mean() for name in numbers),
+            *(pl.col(name).filter(steady if "_error" in name else steady | ~steady.any()).mean() for name in numbers),
         )
         .sort("depth_m", "cutter_changes", descending=[False, True])
     )

@@ -99,3 +99,37 @@ def test_jilin_tbm_gives_the_logged_medians(measured):
     assert by_advance(rate) == pytest.approx(np.median(log.rate_m_h), rel=0.1)
     logged = np.median(log.torque_knm * log.speed_rpm / log.rate_m_h)
     assert by_advance(torque * speed / np.maximum(rate, 1e-9)) == pytest.approx(logged, rel=0.1)
+
+
+@pytest.fixture(scope="module")
+def deep(column, as_log):
+    """A raise whose string weighs about as much as the net force."""
+    scenario = column(("granite", 12), top_m=420)
+    return scenario, as_log(mpcsim.simulated_log(scenario, "pi", seed=1)[0])
+
+
+def test_a_force_that_may_be_gross_is_asked_about(deep):
+    scenario, log = deep
+    gross = replace(log, force_kn=(log.force_kn > 0) * laws.pull_kn(constants(scenario), log.force_kn, log.position_m))
+    with pytest.raises(mpcsim.InputError, match=r"offset of .* weigh 1,72\d kN. Give --pull"):
+        mpcsim.calibrate(gross, scenario)
+    for command in (mpcsim.calibrate, mpcsim.monitor):
+        with pytest.raises(mpcsim.InputError, match="may be gross or net"):
+            command(replace(log, force_header="Hookload (kN)"), scenario)
+    assert mpcsim.calibrate(gross, scenario, pull=True).scenario.rig.friction_kn < 100
+    assert mpcsim.calibrate(replace(log, force_header="Net pull"), scenario).scenario.rig.friction_kn < 100
+
+
+def test_rods_that_were_overstressed_but_held_are_kept(deep):
+    scenario, log = deep
+    c, hard = constants(scenario), scenario.changed({"string.stress_limit_mpa": 60})
+    stress_mpa = np.median(laws.rod_stress_mpa(c, laws.pull_kn(c, log.force_kn, log.position_m), log.torque_knm))
+    assert stress_mpa > 1.2 * 60
+    assert mpcsim.calibrate(log, hard).scenario.string == hard.string
+
+
+@pytest.mark.parametrize("position", ["reamed", None])
+def test_a_log_without_depths_keeps_the_raise_at_its_depth(deep, position):
+    scenario, log = deep
+    fitted = mpcsim.calibrate(replace(log, position_m=position and 432 - log.position_m), scenario).scenario
+    assert (fitted.top_m, fitted.bottom_m) == pytest.approx((420, 432), abs=0.5)

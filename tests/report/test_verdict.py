@@ -100,3 +100,12 @@ def test_a_sweep_is_drawn_in_order_of_its_values_beside_the_others():
     [(key, panels)] = sweeps(cells, [found]).items()
     lines = {line.get_label(): line.get_xydata().tolist() for line in sweep_figure(key, panels).axes[0].lines}
     assert (lines["p"], lines["mpc"][0][1]) == ([[0.5, 510], [2, 530]], 500)
+
+
+def test_a_swept_value_that_finishes_nothing_is_marked():
+    costs = {"p, gain=1": GROUND, "p, gain=2": GROUND, "p, gain=3": GROUND}
+    found = standing(costs, [("p, gain=3", seed) for seed in range(6)])
+    cells = [{"scenario": "s", "supervisor": "none", "controller": n, "controller.gain": int(n[-1])} for n in costs]
+    [axes] = sweep_figure(*sweeps(cells, [found]).popitem()).axes
+    assert [(text.get_text(), text.xy[0]) for text in axes.texts] == [("finished none", 3)]
+    assert axes.get_xlim()[1] > 3

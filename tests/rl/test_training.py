@@ -156,3 +156,11 @@ def test_ctrl_c_keeps_what_was_learned(short, tmp_path):
 def test_mistakes_are_named_at_once(tmp_path, algorithm, settings, message):
     with pytest.raises(mpcsim.InputError, match=message):
         mpcsim.train(algorithm, tmp_path / "mine.toml", **settings)
+
+
+def test_a_reloaded_model_that_has_lost_its_normalisation_is_refused(tmp_path):
+    env = VecNormalize(DummyVecEnv([lambda: gym.make(ENV)]))
+    sb3.PPO("MlpPolicy", env, n_steps=64, n_epochs=1).learn(64).save(tmp_path / "model.zip")
+    with pytest.raises(mpcsim.InputError, match="trained under VecNormalize"):
+        mpcsim.save_policy(sb3.PPO.load(tmp_path / "model.zip", env=gym.make(ENV)), tmp_path / "mine.toml")
+    assert mpcsim.save_policy(sb3.PPO.load(tmp_path / "model.zip", env=env), tmp_path / "mine.toml").is_file()

@@ -94,3 +94,11 @@ def test_a_rock_without_a_preset_borrows_the_one_that_it_is_like(tmp_path):
     ]
     assert "for limestone" in scenario.filled_in()[0]
     assert scenario.changed({"geology.0.like": "marble"}).geology[0].cai == 1.2
+
+
+def test_a_table_can_be_set_like_any_key_and_holds_one_borehole(tmp_path):
+    (tmp_path / "hole.csv").write_text("from,to,rock\n0,5,shale\n")
+    assert mpcsim.load_scenario("granite", overrides={"geology": str(tmp_path / "hole.csv")}).length_m == 5
+    (tmp_path / "hole.csv").write_text("hole,from,to,rock\nA,0,5,shale\nB,0,6,granite\n")
+    with pytest.raises(mpcsim.InputError, match="one borehole to a table"):
+        mpcsim.load_scenario(geology=tmp_path / "hole.csv")

@@ -5,6 +5,8 @@ import pytest
 
 import mpcsim
 from mpcsim.plant.state import COST_ITEMS
+from mpcsim.report.summary import facts
+from mpcsim.study.profile import by_depth
 
 
 def test_the_summary_agrees_with_the_trace(column):
@@ -69,3 +71,21 @@ def test_what_is_not_a_controller_is_told_the_way_out(column, tmp_path):
     ):
         with pytest.raises(mpcsim.InputError, match=way_out):
             mpcsim.simulate(column(("granite", 1)), given, supervisor="none")
+
+
+def test_an_action_in_the_rigs_units_is_refused(column):
+    class InRpmAndKn(mpcsim.Controller):
+        def act(self, observation, info):
+            return [4, 1800]
+
+    scenario = column(("granite", 1))
+    with pytest.raises(mpcsim.InputError, match="far outside"):
+        mpcsim.simulate(scenario, InRpmAndKn(scenario), supervisor="none")
+
+
+def test_a_raise_that_stalls_all_the_way_still_has_a_profile_and_names_its_limit(column):
+    scenario = column(("granite", 0.5), exact=True)
+    run = mpcsim.simulate(scenario, mpcsim.make_controller("constant", scenario, force_kn=3400), supervisor="none")
+    assert run.summary["stalls"] > 5
+    assert by_depth(run, 5)["force_kn"].is_between(1000, 3400).to_list() == [True] * 5
+    assert "(torque " in facts(run)["Over a limit"]
