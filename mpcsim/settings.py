@@ -2,12 +2,13 @@
 
 import copy
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
 from mpcsim.errors import InputError, suggestion
@@ -42,7 +43,10 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _from_numpy(cls, value: Any) -> Any:
+    def _plain(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and {int, float} & {kind, *get_args(kind)}:
+            raise ValueError(f"{str(value).lower()} is not a number. Give one.")
         return value.tolist() if hasattr(value, "tolist") else value
 
     @classmethod
@@ -141,7 +145,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError(f"{path}: TOML must be UTF-8 text. Save the file as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML. {error}.") from None
+        hint = " Write a Windows path with / or in single quotes." * bool(re.search("hex value|Unescaped", str(error)))
+        raise InputError(f"{path}: not valid TOML. {error}.{hint}") from None
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:

@@ -60,11 +60,12 @@ def event_rows(events: Events, log: Log, track: Track, notes: list[str]) -> tupl
     dates_only = events.time_s is not None and not (events.time_s % _DAY_S).any()
     if events.time_s is not None and not (dates_only and events.position_m is not None and track.position_m):
         along, at, slack = np.maximum.accumulate(log.time_s), events.time_s, 7.0 * _DAY_S
-        if dates_only:
-            notes.append("The events have no time of day. Each change was put in its day's longest stop.")
-            if not events.is_change.all():
-                raise InputError("A fault has a date only. Give its time to the second, or leave it out.")
-            at = np.array([_longest_stop_s(along[track.thrusting], day_s) for day_s in at])
+        if dates_only and not events.is_change.all():
+            raise InputError("A fault has a date only. Give its time to the second, or leave it out.")
+        if (untimed := events.is_change & (at % _DAY_S == 0)).any():
+            notes.append("Each change with no time of day was put in its day's longest stop.")
+            at = at.copy()
+            at[untimed] = [_longest_stop_s(along[track.thrusting], day_s) for day_s in at[untimed]]
     elif events.position_m is not None and track.position_m and track.advance_m is not None:
         along, at, slack = track.advance_m, track.position_m[1] * (events.position_m - track.position_m[0]), 0.5
     else:

@@ -17,9 +17,9 @@ _COLUMNS = (
     Column("force_kn", "kN", ("thrust", "thrust force", "pull", "wob", "weight on bit"), required=True),
     Column("torque_knm", "kN·m", required=True),
     Column("rate_m_h", "m/h", ("advance rate", "rop", "rate of penetration", "penetration rate"), required=True),
-    Column("time_s", "s", ("timestamp", "date", "date time", "elapsed time"), many=True),
+    Column("time_s", "s", ("timestamp", "date", "date time", "elapsed time", "local time", "time utc"), many=True),
     Column("stroke_m", "m"),
-    Column("position_m", "m", ("depth", "mileage", "chainage")),
+    Column("position_m", "m", ("depth", "hole depth", "mileage", "chainage")),
     Column("currents_a", "A", ("current", "motor current"), many=True),
 )
 
@@ -88,13 +88,17 @@ def _oldest_first(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
         frame = frame.with_columns(frame["time_s"] + pl.Series(_DAY_S * np.cumsum(np.r_[False, midnights])))
         steps_s = steps_s + _DAY_S * midnights
         notes.append("The time has no date, so each fall of over 12 hours was read as the next day.")
+    if (steps_s == 0).any() and (frame["time_s"] % _DAY_S == 0).all():
+        notes.append("The dates have no time of day. If a second column holds it, map time=COLUMN for each of the two.")
     if backward := np.count_nonzero(steps_s < 0):
         notes.append(f"Time steps backwards at {backward:,} of the rows. They keep the file's order.")
     return frame
 
 
 def check_seconds(where: str, header: str, times: Floats) -> None:
-    """Refuse bare numbers that look like a spreadsheet's days, or like milliseconds since 1970."""
+    """Refuse bare numbers that look like a date's digits, a spreadsheet's days, or milliseconds since 1970."""
+    if 1.9e13 < times[0] < 2.2e13:
+        raise InputError(f"{where}, column {header!r}: {times[0]:.14g} looks like a date. Map dates=%Y%m%d%H%M%S.")
     days = 30_000 < times[0] < 70_000 and np.ptp(times) < 2_000
     if days or times[0] > 1e11:
         guess, unit = ("a spreadsheet's days", "serial") if days else ("milliseconds", "ms")

@@ -26,7 +26,7 @@ def write_run_report(run: Run, folder: Path, formats: Sequence[str] = ()) -> Non
             draw, folder / "run-learning", formats, "Simulated. One-step predictions against the truth."
         )
     if (file := run.controller.files().get("curve_file")) and file.is_file():
-        curve = read_curve(file.read_bytes(), file, run.controller.name)
+        curve = read_curve(file, run.controller.name)
         training = save_figure(partial(training_figure, curve), folder / "run-training", formats, TRAINING_CAPTION)
     names = ("scenario.toml", "controller.toml", "supervisor.toml")
     write_page(

@@ -57,10 +57,10 @@ def read_geology_rows(path: Path, maps: Sequence[str | Path] = ()) -> list[tuple
     table = read_table(Path(path), _COLUMNS, maps, strict=True, max_bytes=MAX_BYTES)
     rqd = table.frame.get_column("rqd", default=None)
     # A spreadsheet stores the 85% that it shows as 0.85.
-    if rqd is not None and (rqd <= 1).all() and (rqd > 0).any() and "rqd" not in table.unit_mapped:
+    if rqd is not None and "rqd" not in table.unit_mapped and (rqd.max() == 1 or rqd.is_between(0, 1, "none").any()):
         header = table.headers["rqd"][0]
         raise InputError(
-            f"{path}, column {header!r}: no RQD is above 1, so these may be fractions. "
+            f"{path}, column {header!r}: an RQD of 1 or less may be a fraction. "
             f"Write them from 0 to 100, or map rqd={header}:fraction or rqd={header}:%."
         )
     return [

@@ -137,4 +137,4 @@ def _training_curves(cells: list[Cell], parcels: list[Parcel]) -> pl.DataFrame:
         for cell, parcel in zip(cells, parcels, strict=True)
         if "curve_file" in parcel.files[0]
     }
-    return pl.concat([NO_CURVE, *(read_curve(file.content, file.path, name) for name, file in files.items())])
+    return pl.concat([NO_CURVE, *(read_curve(file.path, name) for name, file in files.items())])

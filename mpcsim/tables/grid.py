@@ -2,14 +2,11 @@
 
 import csv
 import io
-import re
-import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from xml.etree import ElementTree
 
 import charset_normalizer
 import fastexcel
@@ -19,12 +16,12 @@ import polars as pl
 from mpcsim.arrays import Ints
 from mpcsim.errors import InputError, suggestion
 from mpcsim.tables.mapping import Mapping
+from mpcsim.tables.xlsx import hidden_cells
 
 MAX_PARQUET_ROWS = 250_000_000  # Parquet packs too well for its size in bytes to be a limit.
 HEAD_ROWS = 120
 _BLOCK_CHARS = 1 << 23
 _SAMPLE_BYTES = 1 << 20
-_ADDRESS = re.compile(r"([A-Z]+)(\d+)")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # A table has few words to judge by, so each further candidate makes the guess worse for the common ones.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030"]
@@ -165,29 +162,12 @@ def _sheets(path: Path, chosen: str | None, strict: bool) -> list[Grid]:
     for name in [chosen] if chosen else book.sheet_names:
         cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
         if strict and path.suffix.lower() in (".xlsx", ".xlsm"):
-            for row, column, text in _failed_formulas(path, name):
+            for row, column, text in hidden_cells(path, name):
                 if row < cells.height and column < cells.width:
                     cells[row, column] = text
         head = [[cell or "" for cell in row] for row in cells.head(HEAD_ROWS).rows()]
         grids.append(Grid(head, partial(_sheet_batches, cells), sheet=name))
     return grids
-
-
-def _failed_formulas(path: Path, sheet: str) -> Iterator[tuple[int, int, str]]:
-    """Cells such as #DIV/0!, which fastexcel reads as empty. Columns count from the first one in use, as its own do."""
-    with zipfile.ZipFile(path) as book:
-        sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        link = next(v for each in sheets if each.get("name") == sheet for k, v in each.items() if k.endswith("}id"))
-        links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
-        part = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-        cells = ElementTree.fromstring(book.read(part[1:] if part.startswith("/") else f"xl/{part}"))
-    used = [(cell, at) for cell in cells.iterfind(".//{*}c") if len(cell) and (at := _ADDRESS.match(cell.get("r", "")))]
-    columns = [reduce(lambda number, letter: 26 * number + ord(letter) - 64, at[1], 0) for _, at in used]
-    first = min(columns, default=0)
-    for (cell, at), column in zip(used, columns, strict=True):
-        value = cell.findtext("{*}v")
-        if cell.get("t") == "e" or (cell.find("{*}f") is not None and not value and cell.get("t") != "str"):
-            yield int(at[2]) - 1, column - first, value or "a formula that was never calculated"
 
 
 def _sheet_batches(cells: pl.DataFrame, skip: int, width: int, wanted: Wanted) -> Iterator[pl.DataFrame]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import zip_longest
 
 from mpcsim.errors import InputError
 from mpcsim.tables.grid import Grid
@@ -28,6 +29,7 @@ def find_layout(where: str, grids: list[Grid], columns: Sequence[Column], mappin
     """Match the wanted columns to the file's. When `strict`, doubt about an optional column is an error too."""
     grid, row = _header_row(where, grids, columns, mapping)
     header = [" ".join(cell.split()) for cell in grid.head[row]]
+    header = _named_from_above(grid.head[row - 1], header, columns, mapping) if row else header
     where = f"{where}, row {row + 1}"
     found = _match(header, columns, mapping)
     notes = []
@@ -44,7 +46,7 @@ def find_layout(where: str, grids: list[Grid], columns: Sequence[Column], mappin
                 raise InputError(f"{where}: {doubt}. {way_out}")
             notes.append(f"{doubt}, so none was read. {way_out}")
             found[column] = []
-    _check_absent(where, header, found, mapping, strict)
+    notes += _check_absent(where, header, found, mapping, strict)
     unit_row, skip = _unit_row(grid.head, row, found)
     unit_row = (_group_units(grid.head[row - 1], header, found) if row else {}) | unit_row
     sources = [
@@ -52,6 +54,8 @@ def find_layout(where: str, grids: list[Grid], columns: Sequence[Column], mappin
         for column in columns
         for index, given in found[column]
     ]
+    if strict:
+        _check_lengths(where, grid.head[: skip + 1], sources)
     return Layout(grid, skip, header, sources, notes)
 
 
@@ -78,6 +82,28 @@ def _header_row(where: str, grids: list[Grid], columns: Sequence[Column], mappin
     if len(sheets) > 1:
         raise InputError(f"{where}: sheets {_listed(list(sheets))} each hold such a table. Map sheet=NAME.")
     return grid, min(-at for count, _, at, other in scored if other is grid and count == named) if named else -row
+
+
+def _named_from_above(above: list[str], header: list[str], columns: Sequence[Column], mapping: Mapping) -> list[str]:
+    """In a header of two rows, a wanted column's name may stand over its unit, or over nothing."""
+    joined = [
+        " ".join([*over.split(), *[f"({cell})"] * bool(cell)]) if over.strip() and (not cell or is_unit(cell)) else cell
+        for over, cell in zip_longest(above, header, fillvalue="")
+    ]
+    before, after = _match(header, columns, mapping), _match(joined, columns, mapping)
+    gained = {index for column in columns if not before[column] for index, _ in after[column]}
+    padded = [*header, *[""] * (max(gained, default=-1) + 1 - len(header))]
+    return [joined[index] if index in gained else cell for index, cell in enumerate(padded)]
+
+
+def _check_lengths(where: str, top_rows: list[list[str]], sources: list[Source]) -> None:
+    """Metres are assumed for a length without a unit, unless the file speaks of feet or has lengths in another unit."""
+    lengths = [source for source in sources if source.column.unit == "m"]
+    feet = any(re.search(r"(?i)\b(ft|feet)\b", cell) for cells in top_rows for cell in cells)
+    other = next((source.unit for source in lengths if source.scale != 1), "ft" * feet)
+    if other and (bare := [source for source in lengths if not source.unit]):
+        maps = " and ".join(f"{source.column.plain_name}={source.header}:{other}" for source in bare)
+        raise InputError(f"{where}: {bare[0].header!r} has no unit, and the file mentions {other}. Map {maps}, or :m.")
 
 
 def _match(header: list[str], columns: Sequence[Column], mapping: Mapping) -> Found:
@@ -125,22 +151,22 @@ def _date_and_clock(names: list[str]) -> bool:
     return sorted(key(split_header(name, "")[0]) for name in names) == ["date", "time"]
 
 
-def _check_absent(where: str, header: list[str], found: Found, mapping: Mapping, strict: bool) -> None:
-    """Refuse a missing required column and, when `strict`, a header that nearly names a missing optional one."""
+def _check_absent(where: str, header: list[str], found: Found, mapping: Mapping, strict: bool) -> list[str]:
+    """Refuse a missing required column. A header that nearly names an optional one is an error only if `strict`."""
     taken = {index for hits in found.values() for index, _ in hits} | _ignored(header, mapping)
-    spare = [cell for index, cell in enumerate(header) if cell and index not in taken]
-    for column in (column for column, hits in found.items() if not hits and (strict or column.required)):
-        name = column.plain_name
-        for cell in spare:
-            if _resembles(cell, column):
-                other = "" if column.required else f", or ignore={cell}"
-                raise InputError(
-                    f"{where}: is {cell!r} the {column.name} column? Rename it, or map {name}={cell}{other}."
-                )
+    spare, notes = [cell for index, cell in enumerate(header) if cell and index not in taken], []
+    for column in (column for column, hits in found.items() if not hits):
+        name, cell = column.plain_name, next((cell for cell in spare if _resembles(cell, column)), None)
+        if cell is not None and (strict or column.required):
+            other = "" if column.required else f", or ignore={cell}"
+            raise InputError(f"{where}: is {cell!r} the {column.name} column? Rename it, or map {name}={cell}{other}.")
         if column.required:
             raise InputError(
                 f"{where}: no {column.name} column among {_listed(header)}. Add one, or map {name}=COLUMN."
             )
+        if cell is not None:
+            notes.append(f"{cell!r} was not read. If it is the {name}, map {name}={cell}.")
+    return notes
 
 
 def _resembles(cell: str, column: Column) -> bool:

@@ -72,7 +72,9 @@ def parse_maps(maps: Sequence[str | Path], columns: Sequence[Column]) -> Mapping
             layer.setdefault(by_key[key(name)], []).append(value.strip())
         given |= layer
     for option, (pattern, example) in _OPTIONS.items():
-        for value in given.get(option, []):
+        for index, value in enumerate(given.get(option, [])):
+            if option in ("decimal", "dates") and "%" not in value:
+                value = given[option][index] = value.lower()
             if not re.fullmatch(pattern, value):
                 raise InputError(f"The map has {option}={value}. Give {example}.")
     options = {option: given.pop(option) for option in _OPTIONS if option in given}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mpcsim.errors import InputError
 from mpcsim.tables.mapping import Column
-from mpcsim.tables.units import choices, factor, is_unit, split_header
+from mpcsim.tables.units import choices, factor, is_unit, key, split_header
 
 _UNIT_TIMES = re.compile(r"(?P<unit>[^*]*?)\s*(?:\*\s*(?P<times>-?\d*\.?\d+(?:[eE][+-]?\d+)?)\s*(?P<area>.*))?")
 
@@ -52,7 +52,7 @@ def make_source(where: str, column: Column, index: int, header: str, given: str,
     if scale := factor(unit, target):
         return Source(column, index, header, unit, scale * times, unit_mapped=bool(given))
     # Brackets also hold remarks, such as ROP(1 ft) or Shore (C-2). Only a strict read refuses those.
-    is_other = is_unit(unit) and not unit[0].isdigit()
+    is_other = (is_unit(unit) and not unit[0].isdigit()) or key(unit) in ("ton", "tons")  # metric, short or long?
     if parts["unit"] or (unit and target and (strict or is_other)):
         other = "" if column.required else f", or ignore={header}"
         raise InputError(

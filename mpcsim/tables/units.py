@@ -49,7 +49,7 @@ _SPELLINGS: dict[str, dict[str, float]] = {
     "m": {"m metre metres meter meters": 1, "mm": 1e-3, "cm": 1e-2, "km": 1e3, "ft feet": _FT_M, "in inch": _FT_M / 12},
     "s": {"s sec seconds": 1, "ms": 1e-3, "min minutes": 60, "h hr hours": 3600, "d days serial": 86400},
     "A": {"A amp amps": 1, "kA": 1e3},
-    "MPa": {"MPa N/mm2": 1, "bar": 0.1, "psi": _PSI_MPA, "ksi": 1e3 * _PSI_MPA, "kPa": 1e-3, "GPa kN/mm2": 1e3},
+    "MPa": {"MPa N/mm2 MN/m2": 1, "bar": 0.1, "psi": _PSI_MPA, "ksi": 1e3 * _PSI_MPA, "kPa": 1e-3, "GPa kN/mm2": 1e3},
     "kWh/m3": {"kWh/m3": 1, "MJ/m3 MPa": 1 / 3.6},
     "%": {"% pct percent": 1, "fraction": 100},
     "m2": {"m2": 1, "cm2": 1e-4, "mm2": 1e-6, "in2": (_FT_M / 12) ** 2},

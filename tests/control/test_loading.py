@@ -84,3 +84,22 @@ def test_settings_tuned_for_a_scenario_are_not_forced_on_a_weaker_rig():
     weaker = mpcsim.load_scenario("granite", overrides={"rig.torque_limit_knm": 150, "geology.0.to_m": 3})
     assert mpcsim.make_controller("constant", "granite").options.force_kn is not None
     assert mpcsim.make_controller("constant", weaker).force_kn < 1900
+
+
+def test_a_scenarios_table_applies_in_any_letter_case(tmp_path):
+    (tmp_path / "own.toml").write_text('kind = "constant"\nforce_kn = 2000\n[scenarios.Granite]\nforce_kn = 2590')
+    assert mpcsim.make_controller(tmp_path / "own.toml", "granite").force_kn == 2590
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('kind = "ppo"\ncurve_file = 3', "one file's path"),
+        ('kind = "pi"\nspeed_rpm = true', "true is not a number"),
+        ('kind = "ppo"\npolicy_file = "C:\\Users\\a.npz"', "Windows path"),
+    ],
+)
+def test_a_setting_of_the_wrong_kind_is_explained(tmp_path, text, message):
+    (tmp_path / "own.toml").write_text(text)
+    with pytest.raises(mpcsim.InputError, match=message):
+        mpcsim.make_controller(tmp_path / "own.toml", "granite")

@@ -122,10 +122,11 @@ def test_a_force_that_may_be_gross_is_asked_about(deep):
 
 def test_rods_that_were_overstressed_but_held_are_kept(deep):
     scenario, log = deep
-    c, hard = constants(scenario), scenario.changed({"string.stress_limit_mpa": 60})
+    c = constants(scenario)
     stress_mpa = np.median(laws.rod_stress_mpa(c, laws.pull_kn(c, log.force_kn, log.position_m), log.torque_knm))
-    assert stress_mpa > 1.2 * 60
-    assert mpcsim.calibrate(log, hard).scenario.string == hard.string
+    held, broken = (scenario.changed({"string.stress_limit_mpa": stress_mpa / ratio}) for ratio in (1.3, 2))
+    assert mpcsim.calibrate(log, held).scenario.string == held.string
+    assert mpcsim.calibrate(log, broken).scenario.string.rod_outer_mm > broken.string.rod_outer_mm
 
 
 @pytest.mark.parametrize("position", ["reamed", None])

@@ -146,3 +146,30 @@ def test_the_forge_well_is_converted_from_us_units(field_data):
     assert len(log) == 7311
     assert (log.force_kn[-1], log.rate_m_h[-1], log.position_m[-1]) == pytest.approx((136.116, 3.9533, 2297.05), 1e-4)
     assert log.relative == {"torque_knm"}
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S UTC", "%d.%m.%Y %H.%M.%S", "%m/%d/%Y %I:%M:%S %p."])
+def test_more_spellings_of_a_timestamp(read, form):
+    stamps = [time.strftime(form).replace("AM.", "a.m.").replace("PM.", "p.m.") for time in TIMES]
+    log = read("Local Time,force,torque,speed,rate\n" + "".join(f"{stamp},1,2,3,4\n" for stamp in stamps))
+    assert log.time_s.tolist() == SECONDS
+
+
+def test_columns_that_were_passed_over_are_named(read):
+    text = "Date,Hour,Bit depth (ft),force,torque,speed,rate\n" + "2024-03-13,10:00:00,5,1,2,3,4\n" * 2
+    notes = " ".join(read(text).notes)
+    assert "map position=Bit depth (ft)" in notes
+    assert "no time of day" in notes
+    assert read(text, "time=Date", "time=Hour").time_s[0] % 86_400 == 36_000
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("force (tons),torque,speed,rate\n1,2,3,4\n", "'tons' is no unit"),
+        ("time,force,torque,speed,rate\n20240313101559,1,2,3,4\n", "dates=%Y%m%d%H%M%S"),
+    ],
+)
+def test_what_could_be_misread_is_asked_about(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)

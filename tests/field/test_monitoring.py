@@ -105,6 +105,8 @@ def test_a_change_with_a_date_only_falls_in_the_longest_stop_of_its_day():
     log = steady(86_400 * 20_000 + 600 * np.r_[0:200, 230:400])
     changes, _ = event_rows(Events(np.array([True]), np.array([86_400.0 * 20_001])), log, Track.of(log), [])
     assert changes.tolist() == [200]
+    among_timed = Events(np.array([True, False]), 86_400.0 * np.array([20_001, 20_000.5]))
+    assert event_rows(among_timed, log, Track.of(log), [])[0].tolist() == [200]
 
 
 @pytest.mark.parametrize(

@@ -103,3 +103,34 @@ def test_a_failed_formula_is_not_an_empty_cell(tmp_path, result, message):
         sheet.write_formula(3, 3, "=1/0", None, result)
     with pytest.raises(InputError, match=f"row 4, column 'UCS'.*{message}"):
         read_geology_rows(tmp_path / "hole.xlsx")
+
+
+@pytest.mark.parametrize("header", [",,,UCS,RQD\nFrom,To,Rock,MPa,%", "Depth (m),,,UCS (MPa),RQD\nFrom,To,Rock,,"])
+def test_a_name_in_the_upper_of_two_header_rows_counts(read, header):
+    [(_, cells)] = read(f"{header}\n0,10,granite,120,50\n")
+    assert cells == {"from_m": 0, "to_m": 10, "rock": "granite", "ucs_mpa": 120, "rqd": 50}
+
+
+@pytest.mark.parametrize(
+    "top", ["Hole 7 (depths in ft)\nFrom,To,Rock,Units", "From (ft),To,Rock,Units", "From,To,Rock,Units"]
+)
+def test_depths_that_may_be_in_feet_are_asked_about(read, top):
+    text = f"{top}\n0,100,granite,{'' if 'ft' in top else 'ft'}\n"
+    with pytest.raises(InputError, match=r"mentions ft\. Map .*to=To:ft"):
+        read(text)
+    assert read(text, "from=From:ft", "to=To:ft")[0][1]["to_m"] == pytest.approx(30.48)
+
+
+def test_one_rqd_that_was_typed_with_a_percent_sign_is_asked_about(read):
+    with pytest.raises(InputError, match="fraction"):
+        read("from,to,rock,rqd\n0,10,granite,0.85\n10,20,granite,90\n")
+    assert [cells["rqd"] for _, cells in read("from,to,rock,rqd\n0,10,shale,0\n10,20,granite,90\n")] == [0, 90]
+
+
+def test_a_value_merged_over_several_layers_holds_for_each(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "hole.xlsx") as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate([["From", "To", "Rock", "UCS"], *([m, m + 5, "granite"] for m in (0, 5, 10))]):
+            sheet.write_row(row, 1, cells)
+        sheet.merge_range(1, 4, 2, 4, 120)
+    assert [cells.get("ucs_mpa") for _, cells in read_geology_rows(tmp_path / "hole.xlsx")] == [120, 120, None]
