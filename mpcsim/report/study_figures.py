@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator, StrMethodFormatter
 
 from mpcsim.report.learning_figures import COLOURS, shortened
-from mpcsim.report.run_figure import RED, draw_rock_column
+from mpcsim.report.run_figure import GREY, RED, draw_rock_column
 from mpcsim.report.summary import COST_LABELS
 from mpcsim.scenario import Scenario
 from mpcsim.study.standings import Contender, Standing
 
-_DOTS = 100
+_DOTS, _ROWS = 100, 40
 _LINEAR_PCT = 5
 # In order of preference.
 _TICKS_PCT = (0, 5, -5, 100, -100, 1000, 10_000, 100_000, 20, -20, 10, -10, 50, -50, 200, 500, 2.5, -2.5)
@@ -30,8 +30,8 @@ _TRACES = {
 
 
 def cost_figure(standing: Standing, reference: Contender, colours: Mapping[str, str]) -> Figure:
-    """The contenders that have a colour: each one's cost against the reference, and by item."""
-    shown = [each for each in standing.contenders if each.name in colours]
+    """Each contender's cost against the reference, and by item."""
+    shown = standing.contenders[:_ROWS]
     figure = Figure(figsize=(11, 1.5 + 0.34 * len(shown)), layout="constrained")
     paired, items = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
     _draw_differences(paired, shown, reference, colours)
@@ -60,7 +60,10 @@ def _draw_differences(axes: Axes, shown: list[Contender], reference: Contender, 
             text = "reference" if each is reference else "finished no raise"
             axes.annotate(text, (0, row), (5, 0), textcoords="offset points", va="center", size=8, color="#57606a")
             continue
-        dots, colour = (100 * (each.costs - reference.costs) / reference.costs.mean())[:_DOTS], colours[each.name]
+        dots, colour = (
+            (100 * (each.costs - reference.costs) / reference.costs.mean())[:_DOTS],
+            colours.get(each.name, GREY),
+        )
         axes.plot(dots, row + np.linspace(-0.25, 0.25, len(dots)), ".", color=colour, alpha=0.4, markeredgewidth=0)
         axes.plot([estimate.low, estimate.high], [row, row], color=colour, linewidth=2.2)
         axes.plot(estimate.value, row, "o", color=colour, markeredgecolor="white", markersize=7)

@@ -14,7 +14,7 @@ from mpcsim.report import study_tables as tables
 from mpcsim.report.learning_figures import COLOURS, TRAINING_CAPTION, prediction_figure, shortened, training_figure
 from mpcsim.report.page import save_figure, write_page
 from mpcsim.report.study_figures import colours_for, cost_figure, traces_figure
-from mpcsim.report.sweep_figure import sweep_figure, sweeps
+from mpcsim.report.sweep_figure import is_paired, sweep_figure, sweeps
 from mpcsim.scenario import Scenario
 from mpcsim.storage import file_name
 from mpcsim.study.results import StudyResults
@@ -58,14 +58,11 @@ def write_study_report(results: StudyResults, found: list[Standing], folder: Pat
         sections.append(section | dict.fromkeys(("cost", "traces", "learning")) | saved)
 
     labels = runs.select(runs.columns[: runs.columns.index("finished")]).drop("seed").unique(maintain_order=True)
-    swept = [
-        save(
-            partial(sweep_figure, key, panels),
-            f"00-{key.replace('.', '-')}-sweep",
-            f"Simulated, on {paired}; 95% intervals.",
-        )
-        for key, panels in sweeps(labels.to_dicts(), found).items()
-    ]
+    swept = []
+    for key, panels in sweeps(labels.to_dicts(), found).items():
+        caption = f"Simulated, on {paired}. Bars are 95% intervals\nof the "
+        caption += "difference from the reference." if is_paired(key) else "mean."
+        swept.append(save(partial(sweep_figure, key, panels), f"00-{key.replace('.', '-')}-sweep", caption))
     training = partial(training_figure, results.curves)
     overview_title, overview = tables.overview_table(found)
     crowded = len(found) > DRAWN_SCENARIOS or len(found[0].contenders) > len(COLOURS)
@@ -81,7 +78,8 @@ def write_study_report(results: StudyResults, found: list[Standing], folder: Pat
         sweeps=swept,
         overview=overview if len(found) > 1 else None,
         overview_title=f"{overview_title} (green: the cheapest, or tied with it)",
-        undrawn=crowded * f"Figures show the first {DRAWN_SCENARIOS} scenarios, and the best {len(COLOURS)} in each.",
+        undrawn=crowded
+        * f"Figures show the first {DRAWN_SCENARIOS} scenarios, and traces the best {len(COLOURS)} in each.",
         training=len(results.curves) and save(training, "00-policies-training", TRAINING_CAPTION),
         failures=tables.failures_table(runs),
         warning=tables.failures_line(runs),

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from mpcsim.plant.state import COST_ITEMS
+from mpcsim.report.page import styled
 from mpcsim.report.study_figures import cost_figure
 from mpcsim.report.study_tables import ranking_table, study_text, verdict
 from mpcsim.report.sweep_figure import sweep_figure, sweeps
@@ -109,3 +110,18 @@ def test_a_swept_value_that_finishes_nothing_is_marked():
     [axes] = sweep_figure(*sweeps(cells, [found]).popitem()).axes
     assert [(text.get_text(), text.xy[0]) for text in axes.texts] == [("finished none", 3)]
     assert axes.get_xlim()[1] > 3
+
+
+def test_a_wide_sweep_has_plain_ticks_and_paired_intervals():
+    costs = {"p": GROUND, "p, gain=1": GROUND + 5 + WOBBLE, "p, gain=60": 20 * GROUND}
+    found, gains = standing(costs), ({}, {"controller.gain": 1}, {"controller.gain": 60})
+    cells = [{"scenario": "s", "supervisor": "none", "controller": n} | g for n, g in zip(costs, gains, strict=True)]
+    key, panels = sweeps(cells, [found]).popitem()
+    assert panels["s"]["p"][1][0] == pytest.approx((505, 503.5, 506.5), abs=0.4)
+    with styled():
+        figure = sweep_figure(key, panels)
+        figure.draw_without_rendering()
+    [axes] = figure.axes
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["1", "60"]
+    assert "2,000" in [label.get_text() for label in axes.get_yticklabels()]
+    assert [text.get_text() for text in axes.get_legend().texts] == ["p, not swept", "p"]
