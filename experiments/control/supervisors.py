@@ -38,7 +38,7 @@ def scored_run(job):
 
 
 def main():
-    arguments = parser_for(__doc__, seeds=20).parse_args()
+    arguments = parser_for(__doc__, seeds=100).parse_args()
     seeds, costs, events, everything = seeds_of(arguments), [], [], []
     with Engine(arguments.workers) as engine:
         for name in arguments.scenarios:

@@ -78,7 +78,11 @@ def window_batches(
     thresholds: Thresholds = SMALL,
     max_gap_s: float = MAX_GAP_S,
 ) -> Iterator[tuple[Floats, Ints]]:
-    """The result of `cut_windows`, about a megabyte at a time. There is always a batch, if only an empty one."""
+    """Windows (n, length, channels) of thrust rows, and the row at which each ends, about a megabyte at a time.
+
+    A window lies inside one phase. The first ends `window_s` of thrust into the phase, the others every `step_s`.
+    There is always a batch, if only an empty one.
+    """
     samples = as_channels(samples, "samples", "rows")
     time_s = _checked_time(time_s, len(samples))
     if not (0 < window_s < np.inf and 0 < step_s < np.inf):
@@ -99,26 +103,6 @@ def window_batches(
     for first in range(0, max(1, len(ends)), size):
         picked = rows[ends[first : first + size, None] + np.arange(1 - length, 1)]
         yield samples[picked], picked[:, -1].copy()
-
-
-def cut_windows(
-    samples: Floats,
-    time_s: Floats | None = None,
-    *,
-    window_s: float = WINDOW_S,
-    step_s: float = WINDOW_S,
-    thresholds: Thresholds = SMALL,
-    max_gap_s: float = MAX_GAP_S,
-) -> tuple[Floats, Ints]:
-    """Windows (n, length, channels) of thrust rows, and the row of `samples` at which each ends.
-
-    A window lies inside one phase. The first ends `window_s` of thrust into the phase, the others every `step_s`.
-    """
-    batches = window_batches(
-        samples, time_s, window_s=window_s, step_s=step_s, thresholds=thresholds, max_gap_s=max_gap_s
-    )
-    windows, last_rows = zip(*batches, strict=True)
-    return np.concatenate(windows), np.concatenate(last_rows)
 
 
 def _checked_time(time_s: Floats | None, rows: int) -> Floats:

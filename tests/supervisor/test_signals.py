@@ -8,7 +8,11 @@ import pytest
 from mpcsim.errors import InputError
 from mpcsim.plant.channels import FORCE, RATE, SPEED, TORQUE
 from mpcsim.supervisor.features import FEATURE_NAMES, log_features
-from mpcsim.supervisor.signals import Thresholds, cut_windows, thrust_mask, thrust_phases
+from mpcsim.supervisor.signals import Thresholds, thrust_mask, thrust_phases, window_batches
+
+
+def cut_windows(*arguments, **options):
+    return tuple(map(np.concatenate, zip(*window_batches(*arguments, **options), strict=True)))
 
 
 def steady(rows):
