@@ -26,8 +26,8 @@ with tempfile.TemporaryDirectory() as folder:
         truth, path = {name: rng.uniform(*ends) for name, ends in RANGES.items()}, Path(folder) / "log.parquet"
         controller = ("elm-mpc", "pi", "constant")[seed % 3]
         mpcsim.simulated_log(base.changed(truth), controller, seed)[0].write_parquet(path)
-        found = mpcsim.calibrate(mpcsim.read_log(path), base, pull=False, wear=0.05)
-        for name, (value, spread, _) in found.parameters.items():
+        fitted = mpcsim.calibrate(mpcsim.read_log(path), base, pull=False, wear=0.05)
+        for name, (value, spread, _) in fitted.parameters.items():
             if name in truth and spread is not None:
                 found[name].append((abs(value - truth[name]) / spread, spread))
 

@@ -27,7 +27,7 @@ from mpcsim.supervisor.wear import MONITOR_FEATURE_NAMES, Life, WearWatch, life_
 _ESTIMATE, _SPREAD, _RIPPLE = map(MONITOR_FEATURE_NAMES.index, ("wear_estimate", "wear_spread", "ripple"))
 _PRICE_GAIN = 0.3  # each review, towards the plan's price: its ladder is coarse
 _REPLAN_LIFE, _WATCHFUL_LIFE = 0.005, 0.03
-_RIPPLE_NOISE = 0.02
+_RIPPLE_NOISE, _RIPPLE_GAIN = 0.02, 0.3
 _NEIGHBOURS_LIFE = 0.03  # what the next cutter lasts, overloaded, once the outermost has failed
 _WORTHWHILE = 0.01  # of a set's price, for an early change
 
@@ -193,8 +193,11 @@ class Learned(Watchful, Planner):
             return None
         # About the ripple that the cutter nearest the axis leaves. A change of that much is a new break.
         least = max(0.35 / self.scenario.cutters, _RIPPLE_NOISE)
-        if min(abs(ripple - self._ripple) for ripple in ripples) > least + 0.15 * self._ripple:
-            self._ripple = float(np.mean(ripples))
+        changed = [abs(ripple - self._ripple) > least + 0.15 * self._ripple for ripple in ripples]
+        if self._ripple and not any(changed):  # the level drifts with the setpoints, and a drift is no break
+            self._ripple += _RIPPLE_GAIN * (ripples[0] - self._ripple)
+        if all(changed):
+            self._ripple = float(np.median(ripples))  # a dropout shifts the phase, and its window reads low
             self.watch.break_cutter(self._ripple)
             self.log("broken cutter", Call(min(scores), threshold, "the KSVM finds the head out of balance"))
             self._windows = []

@@ -158,3 +158,20 @@ def test_a_flatter_cutting_law_does_not_pass_for_abrasive_rock(ream, column):
     scenario = column(("granite", 30), truth=truth, ground=ground, faults={"breaks_per_m": 0})
     ends = pl.concat(ream(scenario, seed=seed, force_kn=2100).trace[-1] for seed in range(6))
     assert (ends["wear_estimate"] / ends["wear"]).mean() == pytest.approx(1, abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("ripples", "breaks"),
+    [([0.13, 0.03, 0.12, *np.linspace(0.12, 0.2, 40)], 1), ([0.13] * 10 + [0.2] * 4, 2)],
+    ids=["a dropout and a drift", "a step"],
+)
+def test_only_a_step_in_the_ripple_is_another_broken_cutter(column, monitors_file, ripples, breaks):
+    scenario = column(("granite", 60))
+    env = mpcsim.Supervised(ReamingEnv(scenario), monitors_file)
+    observation, _ = env.reset(seed=0)
+    env.supervisor.cutter_monitor.threshold = -np.inf
+    samples, second = np.tile([4.0, 1700, 150, 1.5, 0, 45, 45], (30, 1)), np.arange(30)
+    for period, ripple in enumerate([0.0] * 10 + np.repeat(ripples, 10).tolist()):
+        samples[:, 2] = 150 * (1 + ripple * np.sin(2 * np.pi * second / 15))
+        env.supervisor.observe(observation, samples.copy(), 30.0 * (period + 1))
+    assert [event.event for event in env.supervisor.events].count("broken cutter") == breaks
