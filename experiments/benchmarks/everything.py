@@ -127,6 +127,8 @@ def main():
             "import gymnasium, mpcsim; gymnasium.make('mpcsim/Reaming-v0').reset()"
         )
         fixed["`mpcsim run`, the default raise"] = [MPCSIM, "run"]
+        fixed["The same, with an empty cache"] = ["env", "MPCSIM_CACHE={new}", MPCSIM, "run"]
+        fixed["`mpcsim plan`, the default raise"] = [MPCSIM, "plan"]
         for name, command in fixed.items():
             if only in name:
                 print(
