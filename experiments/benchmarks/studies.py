@@ -32,7 +32,7 @@ def speed_up(folder, one, two):
     )
 
 
-def coordinate(folder, engine, runs):
+def coordinate(folder, engine, runs, length_m):
     """The coordinator's and the workers' processor seconds, and its memory after a tenth of the runs and after all."""
     me, memory_mb = psutil.Process(), {}
 
@@ -43,7 +43,7 @@ def coordinate(folder, engine, runs):
         if count in (runs // 10, runs):
             memory_mb[count] = me.memory_info().rss / 1e6
 
-    runner = new_runner(folder, 3, runs)
+    runner = new_runner(folder, length_m, runs)
     start_s, workers_start_s = time.process_time(), workers_s()
     runner.run(engine, sample)
     table = runner.gather().runs
@@ -54,25 +54,17 @@ def coordinate(folder, engine, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=10_000)
-    parser.add_argument("--no-speed-up", action="store_true", help="leave out what needs two idle cores")
-    options = parser.parse_args()
-    runs, rows = options.runs, []
+    runs = parser.parse_args().runs
     with tempfile.TemporaryDirectory() as folder, Engine(1) as one, Engine(2) as two:
         for engine in (one, two):
             wall_s(engine, new_runner(folder, 3, 40))
-        if not options.no_speed_up:
-            rows.append(("Two workers against one, 80 m raises", f"{speed_up(folder, one, two):.2f}×", "at least 1.8×"))
-        own_s, workers_s, early_mb, late_mb = coordinate(folder, two, runs)
-    rows += [
-        (f"A worker's time for each of {runs:,} raises of 3 m", f"{1e3 * workers_s / runs:.1f} ms", ""),
-        ("The coordinator's time for each", f"{1e3 * own_s / runs:.2f} ms", ""),
-        ("Overhead", f"{own_s / workers_s:.1%}", "under 5%"),
-        (f"Coordinator's memory after {runs // 10:,} and {runs:,} runs", f"{early_mb:.0f}, {late_mb:.0f} MB", "flat"),
-        ("Workers that it could feed with 1 s runs, at half load (estimate)", f"{0.5 * runs / own_s:.0f}", ""),
-    ]
-    print("| Measure | Result | Target |\n|---|---|---|")
-    for row in rows:
-        print(f"| {' | '.join(row)} |")
+        print(f"Two workers against one, on 80 m raises: {speed_up(folder, one, two):.2f}× (target 1.8×)\n")
+        print(f"| {runs:,} raises | A worker's time for each | The coordinator's | Overhead | Memory, early and late |")
+        print("|---|---|---|---|---|")
+        for length_m in (3, 10):
+            own_s, workers_s, early_mb, late_mb = coordinate(folder, two, runs, length_m)
+            times = f"{1e3 * workers_s / runs:.1f} ms | {1e3 * own_s / runs:.2f} ms"
+            print(f"| Of {length_m} m | {times} | {own_s / workers_s:.1%} | {early_mb:.0f}, {late_mb:.0f} MB |")
 
 
 if __name__ == "__main__":
