@@ -15,6 +15,7 @@ from mpcsim.plant import cutters as head
 from mpcsim.plant import laws
 from mpcsim.plant.channels import CURRENTS, FORCE, RATE, SPEED, TORQUE
 from mpcsim.plant.constants import as_record, constants, layer_table
+from mpcsim.plant.sensors import SAMPLE_NOISE_RATIO
 from mpcsim.plant.state import CUTTER, STATE
 from mpcsim.scenario import ROCKS, Scenario
 from mpcsim.scenario.rocks import rock_key
@@ -108,6 +109,8 @@ def load_ripple(window: Floats, row_s: float, idle_a: float) -> float:
 @compiled
 def _ramp_start(tracker: Record, samples: Floats) -> int:
     """The row from which the feed last climbed out of a stop or an unloading, or -1."""
+    if 4 * SAMPLE_NOISE_RATIO * tracker[0].force_noise > 1 - RAMP_SHARES[0]:
+        return -1  # noise would pass for ramps, and flatten the law
     for row in range(len(samples) - 1, -1, -1):
         if samples[row, SPEED] > 0 and 0 < samples[row, FORCE] < RAMP_SHARES[0] * tracker[0].steady_force_kn:
             return row + 1

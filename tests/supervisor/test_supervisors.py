@@ -175,3 +175,12 @@ def test_only_a_step_in_the_ripple_is_another_broken_cutter(column, monitors_fil
         samples[:, 2] = 150 * (1 + ripple * np.sin(2 * np.pi * second / 15))
         env.supervisor.observe(observation, samples.copy(), 30.0 * (period + 1))
     assert [event.event for event in env.supervisor.events].count("broken cutter") == breaks
+
+
+def test_a_noisy_force_does_not_pass_for_ramps(column):
+    def estimates(noise):
+        scenario = column(("granite", 15), sensors={"force_noise": noise}, faults={"bounces_per_m": 0})
+        controller = mpcsim.make_controller("constant", scenario, speed_rpm=4, force_kn=1900)
+        return [mpcsim.simulate(scenario, controller, seed).trace["wear_estimate"][-1] for seed in range(6)]
+
+    assert estimates(0.06) == pytest.approx(estimates(0.01), rel=0.04)
