@@ -43,7 +43,7 @@ def read_definition(what: PresetKind, name: str | Path, scenario_name: str, over
         raise InputError(f"{path}: scenarios should hold one table for each scenario, as in [scenarios.granite].")
     options = data | {name.casefold(): table for name, table in tuned.items()}.get(scenario_name.casefold(), {})
     for key, value in (options | dict(overrides)).items():
-        if key.endswith("_file") and not isinstance(value, str | Path):
+        if key.endswith("_file") and not isinstance(value, str | Path | None):
             raise InputError(f"{path}: {key} is {value!r:.60}. Give one file's path, in quotes.")
     # Files that a definition names lie beside it.
     options |= {key: str(path.parent / value) for key, value in options.items() if key.endswith("_file")}

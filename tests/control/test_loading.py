@@ -103,3 +103,7 @@ def test_a_setting_of_the_wrong_kind_is_explained(tmp_path, text, message):
     (tmp_path / "own.toml").write_text(text)
     with pytest.raises(mpcsim.InputError, match=message):
         mpcsim.make_controller(tmp_path / "own.toml", "granite")
+
+
+def test_none_leaves_an_optional_file_out():
+    assert mpcsim.make_controller("ppo", "granite", curve_file=None).options.curve_file is None
