@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import casadi as ca
 import numpy as np
-from scipy.signal import lfilter
+import polars as pl
 
 from mpcsim.arrays import Floats, Value
 from mpcsim.control import surrogate
@@ -120,8 +120,8 @@ def _follow(logs: Floats, pace: _Pace) -> Floats:
 
 def _before(values: Floats, rows: int = 1) -> Floats:
     """For each row, the mean of those before it, fading over `rows`."""
-    earlier, fading = np.vstack([values[:1], values[:-1]]), [1, 1 / rows - 1]
-    return np.asarray(lfilter([1], fading, earlier, axis=0) / lfilter([1], fading, np.ones((len(values), 1)), axis=0))
+    earlier = pl.DataFrame(np.vstack([values[:1], values[:-1]]), orient="row")
+    return earlier.select(pl.all().ewm_mean(alpha=1 / rows)).to_numpy()
 
 
 def _blend(guesses: Floats, inputs: Floats, logged: Floats) -> Floats:

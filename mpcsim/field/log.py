@@ -73,8 +73,14 @@ def read_log(path: Path | str, maps: Sequence[str | Path] = ()) -> Log:
     if "time_s" in frame.columns:
         frame = _oldest_first(frame, notes)
     arrays = {name: np.concatenate([part.to_numpy() for part in frame[name].get_chunks()]) for name in frame.columns}
-    about = {"assumed": table.assumed, "relative": table.relative, "force_header": table.headers["force_kn"][0]}
-    return Log(**arrays, dropped=table.dropped, notes=tuple(notes), **about)  # type: ignore[arg-type]
+    return Log(
+        **arrays,
+        dropped=table.dropped,
+        notes=tuple(notes),
+        assumed=table.assumed,
+        relative=table.relative,
+        force_header=table.headers["force_kn"][0],
+    )
 
 
 def _oldest_first(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

@@ -23,8 +23,8 @@ class _KELM(KernelMachine):
             weights = solve_positive(matrix, wanted)
             residuals = weights.sum(axis=0) / problem.C
         else:
-            centres = spread_centres(problem.points, groups, problem.landmarks, self._generator())
-            landmarks = landmarks_at(centres, problem.gamma, problem.sample)
+            spread = spread_centres(problem.points, groups, problem.landmarks, self._generator())
+            landmarks = landmarks_at(spread, problem.gamma, problem.sample)
             centres = landmarks.centres
             matrix, right = normal_equations(landmarks, problem.points, wanted, costs)
             weights = solve_positive(matrix + landmarks.kernel / problem.C, right)

@@ -54,10 +54,7 @@ class Monitors(NamedTuple):
     def load(cls, path: Path) -> "Monitors":
         found: dict[str, Monitor | None] = dict.fromkeys(_OFFERED)
         if_damaged = "does not hold monitors. Train them again."
-        with read_archive(path, FORMAT, "Check the path.", if_damaged) as (
-            about,
-            parts,
-        ):
+        with read_archive(path, FORMAT, "Check the path.", if_damaged) as (about, parts):
             for role in _OFFERED.keys() & about.keys():
                 scaler = TukeyScaler(parts[role]["low"], parts[role]["high"])
                 names, model = tuple(about[role]["features"]), KernelExpansion.from_arrays(parts[role])

@@ -9,7 +9,8 @@ _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"]
 _NAMED = ["%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%d %B %y", "%B %d, %Y", "%B %d %Y"]
 _DAY_FIRST = ["%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%d/%m/%y", "%d-%m-%y", "%d.%m.%y"]
 _MONTH_FIRST = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"]
-_CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f%#z", "%H.%M.%S"]
+_CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f%#z"]
+_DOTTED_CLOCK = "%H.%M.%S"  # only after a date: alone, 10.03.24 is one
 _DECISIVE_ROWS = 10_000  # An order of day and month that fails on so many more rows than the other is given up.
 _YEAR_1900_S = -2_208_988_800
 
@@ -23,8 +24,8 @@ class DateReader:
             name: [
                 f"{date} {clock}".strip()
                 for date in (*_YEAR_FIRST, *dates, *_NAMED, "")
-                for clock in (*_CLOCKS, "")
-                if date or "." not in clock[:3]  # alone, 10.03.24 is a date
+                for clock in (*_CLOCKS, _DOTTED_CLOCK, "")
+                if date or clock != _DOTTED_CLOCK
             ]
             for name, dates in orders.items()
             if option in (None, name)
@@ -37,9 +38,8 @@ class DateReader:
     def add(self, rows: pl.Series, cells: pl.Series) -> None:
         """Read one more batch."""
         cells = tidy(cells)
-        if not self._given and cells.str.contains(r"[T,]|  ").any():
+        if not self._given and cells.str.contains(r"[T,]|  |\.[mM]\.").any():
             cells = cells.str.replace(r"(\d)(?:T|,? +)(\d+:)", "$1 $2").str.replace(r"(:\d\d),(\d)", "$1.$2")
-        if not self._given and cells.str.contains(r"UTC|GMT|\.[mM]\.").any():
             cells = cells.str.replace(r" ?(UTC|GMT)$", "").str.replace(r"(?i)([ap])\.m\.$", "${1}m")
         seconds, used = None, [""]
         for name, formats in self._formats.items():
